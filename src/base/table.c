@@ -1,0 +1,62 @@
+#include "base/table.h"
+
+#include <glib.h>
+#include <string.h>
+
+#define FIRST_ROOM 16
+
+void table_init(struct table *table, uint32_t key_words, uint32_t words, uint32_t cap)
+{
+	*table = (struct table){
+		.slots = g_new0(uint64_t, 1),
+		.key_words = key_words,
+		.words = words,
+		.cap = cap,
+	};
+}
+
+void table_deinit(struct table *table)
+{
+	g_free(table->rows);
+	g_free(table->slots);
+	*table = (struct table){ 0 };
+}
+
+static void place(struct table *table, uint64_t slot)
+{
+	uint32_t at = slot >> 32;
+
+	while (table->slots[at & table->mask])
+		at++;
+	table->slots[at & table->mask] = slot;
+}
+
+/* Doubles the room. At most half of the slots are ever in use. */
+static void grow(struct table *table)
+{
+	g_autofree uint64_t *old_slots = table->slots;
+	size_t nr_old_slots = (size_t)table->mask + 1;
+
+	table->room = MAX(table->room * 2, FIRST_ROOM);
+	table->rows = g_renew(uint64_t, table->rows, (size_t)table->room * table->words);
+	table->mask = table->room * 2 - 1;
+	table->slots = g_new0(uint64_t, (size_t)table->mask + 1);
+	for (size_t i = 0; i < nr_old_slots; i++)
+		if (old_slots[i])
+			place(table, old_slots[i]);
+}
+
+void *table_add(struct table *table, const uint64_t *key)
+{
+	if (table->nr >= table->cap)
+		return NULL;
+	if (table->nr == table->room)
+		grow(table);
+
+	uint64_t *row = table_row(table, table->nr++);
+
+	memcpy(row, key, table->key_words * sizeof(*row));
+	memset(row + table->key_words, 0, (table->words - table->key_words) * sizeof(*row));
+	place(table, (uint64_t)table_hash(key, table->key_words) << 32 | table->nr);
+	return row;
+}
