@@ -1,0 +1,26 @@
+/* The paths that windows took, with loops folded, for the history view. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define MAX_STEPS (1 << 17)
+#define MAX_PATHS (1 << 15)
+
+/* Paths as a tree whose roots are the entries nearest to the sample. Capped. */
+struct step_row {
+	uint64_t nearer; /* index + 1; 0 for a root */
+	uint64_t run;	 /* index + 1 */
+};
+
+struct path_row {
+	uint64_t step;	/* index + 1 of the step farthest from the sample */
+	uint64_t frame; /* index + 1 of the sample's innermost caller, or 0 */
+
+	uint64_t count, weight;
+};
+
+extern const struct column step_columns[], path_columns[];
+
+/* Adds one window, given as the index + 1 of each of its runs, nearest to the sample first. */
+void paths_add(struct profile *profile, const uint32_t *runs, uint32_t nr, uint64_t frame,
+	       uint64_t weight);
