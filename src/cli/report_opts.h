@@ -1,0 +1,30 @@
+/* The options that say what to show and how. Each parser is an argp child with a zeroed input. */
+#pragma once
+
+#include "analysis/filter.h"
+#include "cli/command.h"
+#include "output/report.h"
+
+/* --comms, --containers, --dsos, --symbols, --percentage. Its input is a struct filter. */
+extern const struct argp filter_argp;
+void filter_opts_deinit(struct filter *filter);
+
+/* --binary, --symfs. Its input is a struct resolve_opts. */
+extern const struct argp binary_argp;
+void binary_opts_deinit(struct resolve_opts *opts);
+
+/* Those two, and --view, --format, --top, --sort, --percent-limit, -o. Its input is this struct. */
+extern const struct argp report_argp;
+
+struct report_opts {
+	struct report_style style;
+	struct filter filter;
+	struct resolve_opts resolve; /* with `want` set to what the report and -o need */
+	unsigned int collect;	     /* likewise; an enum collect */
+	const char *save_path;	     /* or NULL */
+};
+
+void report_opts_deinit(struct report_opts *opts);
+
+/* Saves a resolved profile if asked to, and prints its report. */
+int report_profile(const struct profile *profile, const struct report_opts *opts);
