@@ -1,5 +1,6 @@
 # clang-format, clang-tidy and shellcheck. `make lint-files FILES=...` checks just some files.
-FILES ?= $(shell find .ci bench bpf deploy include scripts src tests vmlinux -type f 2>/dev/null)
+FILES ?= $(shell find .ci bench bpf completions deploy include scripts src tests vmlinux \
+	-type f 2>/dev/null)
 
 # A kernel module needs its kernel's headers, so its own build checks it.
 TIDY_FILES = $(filter-out tests/guest/module/%,$(call for_arch,$(filter %.c,$(FILES))))

@@ -137,7 +137,7 @@ uint64_t profile_tallied(const struct profile *profile, enum tally_group group, 
 
 const char *source_name(enum source source)
 {
-	static const char *const names[] = { "file", "snapshot", "records", "lookahead" };
+	static const char *const names[] = { "file", "snapshot", "records", "lookahead", "clock" };
 
 	return names[source];
 }

@@ -13,7 +13,8 @@ enum source {
 	SOURCE_FILE,
 	SOURCE_SNAPSHOT,
 	SOURCE_RECORDS,
-	SOURCE_LOOKAHEAD
+	SOURCE_LOOKAHEAD,
+	SOURCE_CLOCK, /* empty windows: where no other source works */
 };
 enum trigger {
 	TRIGGER_UNKNOWN,
