@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "profile/counter_rows.h"
 #include "profile/paths.h"
 #include "profile/rows.h"
 
@@ -71,6 +72,10 @@ const struct schema *schema_of(enum table_id id)
 		[TABLE_STACKS] = { "stacks", stack_columns, 1 << 18 },
 		[TABLE_STEPS] = { "steps", step_columns, MAX_STEPS },
 		[TABLE_PATHS] = { "paths", path_columns, MAX_PATHS },
+		[TABLE_TRIPS] = { "trips", trips_columns, MAX_COUNTER_ROWS },
+		[TABLE_PROBES] = { "probes", probe_columns, MAX_COUNTER_ROWS },
+		[TABLE_LAPS] = { "laps", lap_columns, MAX_COUNTER_ROWS },
+		[TABLE_INNER_LOOPS] = { "inner_loops", inner_columns, MAX_COUNTER_ROWS },
 	};
 
 	return &schemas[id];

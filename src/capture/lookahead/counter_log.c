@@ -1,0 +1,233 @@
+#include "capture/lookahead/counter_log.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "profile/counter_rows.h"
+
+/* Where one record's rows go. */
+struct destination {
+	struct collector *collector;
+	const struct window *window;
+	struct profile *profile;
+	uint64_t context;
+};
+
+/* A loop inside one lap of a counter. */
+struct inner_loop {
+	uint64_t branch;
+	double visits, trips; /* NAN where they cannot be told */
+};
+
+#define MAX_INNER_LOOPS 16
+
+static loc_t locate(const struct destination *to, uint64_t runtime_addr)
+{
+	return collector_locate(to->collector, to->window, runtime_addr);
+}
+
+/* Adds one to the count that follows the key, and returns the row, or NULL if there is no room. */
+static void *count_row(const struct destination *to, enum table_id id, const uint64_t *key,
+		       uint32_t key_words)
+{
+	uint64_t *row = table_get(&to->profile->tables[id], key, key_words);
+
+	if (row)
+		row[key_words]++;
+	else
+		profile_tally(to->profile, TALLY_DROPPED, schema_of(id)->name, 1);
+	return row;
+}
+
+static void count_lap(const struct destination *to, uint64_t counter, enum lap_outcome outcome,
+		      uint64_t per_ms)
+{
+	count_row(to, TABLE_LAPS, TABLE_KEY(to->context, locate(to, counter), outcome, per_ms));
+}
+
+/* The first event from `at` on that has this address and a kind from `low` to `high`, or NULL. */
+static const struct counter_event *find(const struct counter_record *record,
+					const struct counter_event *at, uint64_t runtime_addr,
+					unsigned int low, unsigned int high)
+{
+	for (; at < record->events + record->nr_events; at++)
+		if (at->runtime_addr == runtime_addr && at->kind >= low && at->kind <= high)
+			return at;
+	return NULL;
+}
+
+static bool has(const struct counter_record *record, uint64_t runtime_addr, unsigned int kind)
+{
+	return find(record, record->events, runtime_addr, kind, kind);
+}
+
+static void add_events(const struct destination *to, const struct counter_record *record)
+{
+	for (const struct counter_event *event = record->events;
+	     event < record->events + record->nr_events; event++) {
+		uint64_t at = event->runtime_addr;
+
+		if (event->kind == EVENT_TRIPS_LEFT)
+			count_row(
+				to, TABLE_TRIPS,
+				TABLE_KEY(to->context, locate(to, at), TRIPS_LEFT, event->amount));
+		else if (event->kind == EVENT_VISIT && !has(record, at, EVENT_NO_EXIT))
+			count_row(
+				to, TABLE_TRIPS,
+				TABLE_KEY(to->context, locate(to, at), TRIPS_VISIT, event->amount));
+		else if (event->kind == EVENT_STEP_CONFIRMED)
+			count_lap(to, at, LAP_CONFIRMED, 0);
+		else if (event->kind == EVENT_STEP_REFUTED)
+			count_lap(to, at, LAP_REFUTED, 0);
+	}
+}
+
+static bool leaves_loop(const struct counter_event *event)
+{
+	return event->kind == EVENT_SKIP || event->kind == EVENT_ESCAPE;
+}
+
+/* How many laps the one before this exit stands for. */
+static double laps_meant(const struct counter_record *record, const struct counter_event *exit)
+{
+	return exit->kind == EVENT_SKIP && !has(record, exit->runtime_addr, EVENT_NO_EXIT)
+		       ? 1.0 + exit->amount
+		       : NAN;
+}
+
+/* How often a loop that was left at `exit` would have been entered, given the loops around it. */
+static double visits_meant(const struct counter_record *record, const struct counter_event *exit,
+			   const struct counter_event *lap_end)
+{
+	double visits = 1;
+
+	for (const struct counter_event *outer = exit + 1; outer < lap_end; outer++)
+		if (leaves_loop(outer) && record->events + outer->lap_from <= exit)
+			visits *= laps_meant(record, outer);
+	return visits;
+}
+
+/* The loops that were left early between a counter's first two runs. Returns how many. */
+static size_t list_inner_loops(const struct counter_record *record,
+			       const struct counter_event *step, struct inner_loop *loops)
+{
+	const struct counter_event *lap_end =
+		find(record, step, step->runtime_addr, EVENT_STEP_CONFIRMED, EVENT_STEP_CONFIRMED);
+	size_t nr = 0;
+
+	for (const struct counter_event *exit = step; lap_end && exit < lap_end; exit++) {
+		if (!leaves_loop(exit) || record->events + exit->lap_from <= step ||
+		    has(record, exit->runtime_addr, EVENT_NO_EXIT))
+			continue;
+
+		double visits = visits_meant(record, exit, lap_end);
+		size_t i = 0;
+
+		while (i < nr && loops[i].branch != exit->runtime_addr)
+			i++;
+		if (i == MAX_INNER_LOOPS)
+			continue;
+		if (i == nr)
+			loops[nr++] = (struct inner_loop){ .branch = exit->runtime_addr };
+		loops[i].visits += visits;
+		/* The probe logs a visit's length just before it leaves. */
+		loops[i].trips +=
+			visits == 1 && exit[-1].kind == EVENT_VISIT ? exit[-1].amount : NAN;
+	}
+	return nr;
+}
+
+/* The laps in between are taken to lie halfway between those that the two probes saw. */
+static void add_inner_loops(const struct destination *to,
+			    const struct counter_record *const probes[2],
+			    const struct counter_event *const steps[2], double per_ms)
+{
+	struct inner_loop loops[2][MAX_INNER_LOOPS];
+	size_t nr_first = list_inner_loops(probes[0], steps[0], loops[0]);
+	size_t nr_second = list_inner_loops(probes[1], steps[1], loops[1]);
+
+	for (const struct inner_loop *a = loops[0]; a < loops[0] + nr_first; a++) {
+		for (const struct inner_loop *b = loops[1]; b < loops[1] + nr_second; b++) {
+			if (a->branch != b->branch || isnan(a->visits + b->visits))
+				continue;
+
+			struct inner_row *row =
+				count_row(to, TABLE_INNER_LOOPS,
+					  TABLE_KEY(to->context, locate(to, steps[0]->runtime_addr),
+						    locate(to, a->branch)));
+
+			if (!row)
+				continue;
+			row->visits_per_ms += llround(per_ms * (a->visits + b->visits) / 2);
+			if (!isnan(a->trips + b->trips)) {
+				row->direct_count++;
+				row->trips_per_ms += llround(per_ms * (a->trips + b->trips) / 2);
+			}
+		}
+	}
+}
+
+static void add_pair(const struct destination *to, const struct counter_record *first,
+		     const struct counter_record *second)
+{
+	const struct counter_record *const probes[] = { first, second };
+	const struct table *table = &to->profile->tables[TABLE_PROBES];
+	loc_t ip = locate(to, first->ip);
+
+	/* A pair that was filed in part would look as if it had met no counter. */
+	if (table->nr + first->nr_events >= table->cap) {
+		profile_tally(to->profile, TALLY_DROPPED, schema_of(TABLE_PROBES)->name, 1);
+		return;
+	}
+	count_row(to, TABLE_PROBES, TABLE_KEY(to->context, ip, 0));
+	for (const struct counter_event *step = first->events;
+	     step < first->events + first->nr_events; step++) {
+		uint64_t counter = step->runtime_addr;
+
+		if (step->kind != EVENT_STEP_NEW || has(first, counter, EVENT_STEP_REFUTED))
+			continue;
+
+		const struct counter_event *const steps[] = {
+			step, find(second, second->events, counter, EVENT_STEP_FORWARD,
+				   EVENT_STEP_BACKWARD)
+		};
+
+		count_row(to, TABLE_PROBES, TABLE_KEY(to->context, ip, locate(to, counter)));
+		if (!steps[1] || steps[1]->kind == EVENT_STEP_BACKWARD) {
+			count_lap(to, counter, steps[1] ? LAP_BACKWARD : LAP_UNSEEN, 0);
+			continue;
+		}
+
+		double per_ms = (double)steps[1]->amount * NS_PER_MS / second->gap_ns;
+
+		count_lap(to, counter, LAP_FORWARD, rounded(llround(per_ms)));
+		add_inner_loops(to, probes, steps, per_ms);
+	}
+}
+
+void counter_log_add(struct counter_log *log, struct collector *collector,
+		     const struct record_header *header, size_t size, const struct window *window)
+{
+	const struct counter_record *record = (const struct counter_record *)header;
+	const size_t fixed = offsetof(struct counter_record, events);
+
+	if ((header->kind != RECORD_TRIPS_LEFT && header->kind != RECORD_PROBE) || size < fixed ||
+	    size > sizeof(*record) ||
+	    record->nr_events > (size - fixed) / sizeof(struct counter_event))
+		return;
+
+	struct destination to = { collector, window, collector_profile(collector),
+				  collector_context(collector, window) };
+
+	add_events(&to, record);
+	if (header->kind != RECORD_PROBE)
+		return;
+	if (!record->gap_ns) {
+		memcpy(&log->first, record, size);
+		return;
+	}
+	if (log->first.header.tid == header->tid)
+		add_pair(&to, &log->first, record);
+	log->first.header.tid = 0;
+}
