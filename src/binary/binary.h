@@ -59,9 +59,11 @@ struct binary {
 	struct build_id build_id;
 	bool live; /* from the running system, so that its kernel, vDSO and processes are ours */
 	int fd;	   /* the very file that was mapped, or -1; closed with the binary */
-	pid_t pid; /* BINARY_ANON: the process */
+	pid_t pid; /* BINARY_ANON: the process. Otherwise 0, or one that mapped the file */
 	struct image *image; /* private: what has been resolved */
 };
+
+typedef struct binary binary_t; /* for g_autoptr() */
 
 enum resolve_want {
 	WANT_LINES = 1 << 0,
@@ -86,10 +88,23 @@ struct resolve_request {
 struct binary *binary_new(enum binary_kind kind, const char *path);
 struct binary *binary_ref(struct binary *binary);
 void binary_unref(struct binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(binary_t, binary_unref)
+
+/*
+ * Marks a binary as live and mapped by this process, as our /proc numbers it. Call it while the
+ * process runs: for BINARY_ANON it holds on to the folder of the process's perf-PID.map.
+ */
+void binary_set_process(struct binary *binary, pid_t pid);
+
+/* Equal but for trailing zeros, with which old recordings pad an ID to 20 bytes. */
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+/* In hexadecimal; empty if unknown. Caller frees. */
+char *build_id_text(const struct build_id *id);
 
 /*
  * Finds each binary and learns the functions that hold the offsets. What is already known is not
  * read again. A binary that cannot be read only stays without names. Fails on a bad option.
+ * A live binary forgets, once it has grown large, what no request has named for some minutes.
  */
 int binaries_resolve(const struct resolve_request *requests, size_t nr,
 		     const struct resolve_opts *opts);
@@ -109,6 +124,9 @@ const struct source_line *binary_line(const struct binary *binary, uint64_t addr
 uint64_t binary_load_address(const struct binary *binary);
 uint64_t binary_code_address(const struct binary *binary);
 
-/* The binary as a protobuf message, holding only the functions at these offsets, and back. */
+/*
+ * The binary as a protobuf message, holding only the functions at these offsets, and back.
+ * Unpacking trusts nothing, makes names printable, and fails silently with -EINVAL.
+ */
 GBytes *binary_pack(const struct resolve_request *request, bool with_code);
 int binary_unpack(const uint8_t *data, size_t size, struct binary **out);
