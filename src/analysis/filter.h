@@ -12,3 +12,11 @@ struct filter {
 
 bool filter_passes_context(const struct filter *filter, const struct context *context);
 bool filter_passes_place(const struct filter *filter, const struct place *place);
+
+/* Whether a function goes by this name: in full, plain, mangled, or as 0x and an address in it. */
+bool filter_names_function(const char *name, const struct function *function);
+
+/* Warns of each name that is nowhere in a resolved profile, and suggests near ones. */
+void filter_check(const struct filter *filter, const struct profile *profile);
+/* "; did you mean ...?" for a symbol that the profile lacks, or "". The caller frees. */
+char *filter_suggest_symbol(const char *name, const struct profile *profile);

@@ -2,5 +2,5 @@
 
 GArray *history_rows(const struct analysis *analysis G_GNUC_UNUSED)
 {
-	return g_array_new(false, false, sizeof(struct row));
+	return g_array_new(false, false, sizeof(struct history_row));
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/filter.h"
 #include "cli/command.h"
-#include "output/report.h"
+#include "output/sheet.h"
 
 /* --comms, --containers, --dsos, --symbols, --percentage. Its input is a struct filter. */
 extern const struct argp filter_argp;
@@ -13,7 +13,13 @@ void filter_opts_deinit(struct filter *filter);
 extern const struct argp binary_argp;
 void binary_opts_deinit(struct resolve_opts *opts);
 
-/* Those two, and --view, --format, --top, --sort, --percent-limit, -o. Its input is this struct. */
+/* --format, --top, --sort, --percent-limit. Its input is a struct report_style. */
+extern const struct argp style_argp;
+/* Refuses a --sort key that none of these lists of fields has. */
+void style_check_sort(const struct argp_state *state, const struct report_style *style,
+		      const struct field *const *fields, size_t nr);
+
+/* Those three, and --view and -o. Its input is this struct. */
 extern const struct argp report_argp;
 
 struct report_opts {
@@ -22,6 +28,9 @@ struct report_opts {
 	struct resolve_opts resolve; /* with `want` set to what the report and -o need */
 	unsigned int collect;	     /* likewise; an enum collect */
 	const char *save_path;	     /* or NULL */
+	char **arguments;	     /* the whole command line, for the report's closing command */
+	char **inputs;		     /* the files that the profile came from; NULL if it is live */
+	bool unrepeatable;	     /* the same command would fail now: its target has exited */
 };
 
 void report_opts_deinit(struct report_opts *opts);

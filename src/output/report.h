@@ -18,6 +18,15 @@ struct report_style {
 	uint32_t top;	    /* 0: the format's default */
 	const char *sort;   /* a field's name, or NULL for hottest first */
 	double percent_limit;
+	bool overview; /* no view was named: text fits one screen, and has findings */
+	/*
+	 * The command that annotates a function of this profile, as the shell-quoted words before
+	 * and after its name, each list ending with NULL. Both are NULL if there is none.
+	 */
+	char **annotate_before, **annotate_after;
 };
+
+/* The views that the analysis must hold for this style. */
+unsigned int report_needs(const struct report_style *style);
 
 int report_write(FILE *out, struct analysis *analysis, const struct report_style *style);

@@ -1,0 +1,19 @@
+/* Demangled C++ and Rust names, made short enough to read. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Without the return type, parameters, qualifiers and Rust's hashes. The caller frees. */
+char *name_plain(const char *name);
+
+/*
+ * At most `width` columns of a printable name: its plain form, then without template arguments,
+ * then without its outer scopes, and only then cut. The caller frees.
+ */
+char *name_shorten(const char *name, size_t width);
+
+/* The columns that printable text takes in a terminal. */
+size_t name_width(const char *text);
+/* Printable text cut to `width` columns, ending with ".." if it was. The caller frees. */
+char *name_cut(const char *text, size_t width);
