@@ -242,27 +242,25 @@ static bool add_runs(struct collector *collector, const struct window *window)
 	return complete;
 }
 
-static void add_pairs(struct collector *collector, const struct window *window, loc_t anchor)
+static void add_pairs(struct collector *collector, const struct window *window, uint64_t sample)
 {
 	for (uint32_t lag = 0; lag < window->nr_entries; lag++) {
 		struct pair_row *pair =
-			row_for(collector, TABLE_PAIRS, TABLE_KEY(collector->runs[lag], anchor));
+			row_for(collector, TABLE_PAIRS, TABLE_KEY(collector->runs[lag], sample));
 
 		if (pair) {
 			pair->count++;
 			pair->weight += window->period;
-			pair->lag += lag;
 		}
 	}
 }
 
-static void add_stop(struct collector *collector, const struct window *window, loc_t anchor)
+static void add_stop(struct collector *collector, const struct window *window, uint64_t sample)
 {
 	uint32_t nr = window->nr_entries;
 	loc_t start = nr ? locate(collector, window->entries[nr - 1].to) : 0;
 	loc_t at = locate(collector, window->stop);
-	struct stop_row *stop =
-		row_for(collector, TABLE_STOPS, TABLE_KEY(collector->context, anchor, start, at));
+	struct stop_row *stop = row_for(collector, TABLE_STOPS, TABLE_KEY(sample, start, at));
 
 	if (stop) {
 		stop->count++;
@@ -327,17 +325,18 @@ void collector_add(struct collector *collector, const struct window *given)
 	struct sample_row *sample =
 		row_for(collector, TABLE_SAMPLES, TABLE_KEY(context, ip, anchor));
 	uint64_t frame = window.nr_frames ? add_stack(collector, &window, ip) : 0;
+	uint64_t row = sample ? table_index(&profile->tables[TABLE_SAMPLES], sample) + 1 : 0;
 
 	if (sample) {
 		sample->count++;
 		sample->weight += window.period;
 	}
-	if (window.stop)
-		add_stop(collector, &window, anchor);
+	if (sample && window.stop)
+		add_stop(collector, &window, row);
 	if (window.nr_entries && add_runs(collector, &window)) {
-		if (collector->collect & COLLECT_PAIRS &&
-		    window.stream->trigger != TRIGGER_TAKEN_BRANCHES)
-			add_pairs(collector, &window, anchor);
+		if (sample && collector->collect & COLLECT_PAIRS &&
+		    (window.stream->ahead || window.stream->trigger != TRIGGER_TAKEN_BRANCHES))
+			add_pairs(collector, &window, row);
 		if (collector->collect & COLLECT_PATHS)
 			paths_add(profile, collector->runs, window.nr_entries, frame,
 				  window.period);

@@ -74,19 +74,20 @@ struct sample_row {
 	uint64_t count, weight;
 };
 
-/* The runs seen by the windows of one anchor. Not kept for branch-triggered streams. Capped. */
+/*
+ * The runs seen by the windows of one sample row. Not kept where taken branches trigger windows that
+ * look behind, which need no weights. Capped.
+ */
 struct pair_row {
-	uint64_t run; /* index + 1 */
-	loc_t anchor;
+	uint64_t run, sample; /* index + 1 */
 
 	uint64_t count, weight;
-	uint64_t lag; /* the sum of the entries' distances from the sample, the nearest being 0 */
 };
 
 /* Look-ahead windows that ended early, in a run from start (0 if the window is empty). Capped. */
 struct stop_row {
-	uint64_t context;
-	loc_t anchor, start, stop;
+	uint64_t sample; /* index + 1 */
+	loc_t start, stop;
 
 	uint64_t count, weight;
 	uint64_t lag; /* the sum of the windows' lengths */

@@ -32,18 +32,20 @@ static const struct column sample_columns[] = {
 
 static const struct column pair_columns[] = {
 	COLUMN_REFERRING(run, COLUMN_ROW, TABLE_RUNS),
-	COLUMN(pair_row, anchor, COLUMN_LOC),
+	COLUMN_REFERRING(sample, COLUMN_ROW, TABLE_SAMPLES),
 	COLUMN(pair_row, count, COLUMN_SUM),
 	COLUMN(pair_row, weight, COLUMN_SUM),
-	COLUMN(pair_row, lag, COLUMN_SUM),
 	{ 0 },
 };
 
 static const struct column stop_columns[] = {
-	COLUMN(stop_row, context, COLUMN_CONTEXT), COLUMN(stop_row, anchor, COLUMN_LOC),
-	COLUMN(stop_row, start, COLUMN_LOC),	   COLUMN(stop_row, stop, COLUMN_LOC),
-	COLUMN(stop_row, count, COLUMN_SUM),	   COLUMN(stop_row, weight, COLUMN_SUM),
-	COLUMN(stop_row, lag, COLUMN_SUM),	   { 0 },
+	COLUMN_REFERRING(sample, COLUMN_ROW, TABLE_SAMPLES),
+	COLUMN(stop_row, start, COLUMN_LOC),
+	COLUMN(stop_row, stop, COLUMN_LOC),
+	COLUMN(stop_row, count, COLUMN_SUM),
+	COLUMN(stop_row, weight, COLUMN_SUM),
+	COLUMN(stop_row, lag, COLUMN_SUM),
+	{ 0 },
 };
 
 static const struct column frame_columns[] = {
