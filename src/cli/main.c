@@ -2,7 +2,7 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #include "base/log.h"
 #include "cli/command.h"
@@ -12,7 +12,7 @@ static void on_fatal(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GN
 		     const char *message, void *data G_GNUC_UNUSED)
 {
 	fprintf(stderr, "cycbpf: %s\n", strstr(message, "allocat") ? "out of memory" : message);
-	_exit(EXIT_FAILURE);
+	quick_exit(EXIT_FAILURE);
 }
 
 static int refuse_command(const char *word)
