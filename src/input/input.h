@@ -14,3 +14,6 @@ struct input_opts {
  * The profile comes resolved, and the caller frees it.
  */
 int input_load(char *const *paths, const struct input_opts *opts, struct profile **out);
+
+/* Reads one open file, and leaves the profile unresolved. name is for messages. */
+int input_read(int fd, const char *name, const struct input_opts *opts, struct profile **out);

@@ -1,0 +1,8 @@
+/* Reads the text of `perf script -F brstack`, with whichever other fields were selected. */
+#pragma once
+
+#include "input/feed.h"
+#include "input/input.h"
+
+int brstack_read(struct feed *feed, const char *name, const struct input_opts *opts,
+		 struct profile **out);

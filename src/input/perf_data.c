@@ -1,0 +1,261 @@
+/* The layout of the file: a header, the events, the records, then the features. */
+#include "input/perf_data.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "input/perf_features.h"
+#include "input/perf_stream.h"
+
+#define MAX_SECTION_BYTES (16 << 20)
+
+struct perf_file {
+	struct perf_stream stream;
+	struct perf_header header;
+	int fd;
+	off_t base; /* where the file begins in fd, or -1 in a pipe */
+	/* In a pipe, all that comes before the records. */
+	uint8_t *preamble;
+	size_t preamble_size;
+};
+
+bool perf_data_recognises(const uint8_t *data, size_t size)
+{
+	return size >= PERF_MAGIC_BYTES && (!memcmp(data, PERF_MAGIC, PERF_MAGIC_BYTES) ||
+					    !memcmp(data, PERF_MAGIC_BIG_ENDIAN, PERF_MAGIC_BYTES));
+}
+
+static bool copy_section(struct perf_file *file, struct perf_section section, uint8_t *to)
+{
+	struct cursor preamble = { file->preamble, file->preamble_size, false };
+	struct feed *feed = file->stream.feed;
+
+	if (file->base >= 0)
+		return pread(file->fd, to, section.size, (off_t)(file->base + section.offset)) ==
+		       (ssize_t)section.size;
+	if (section.offset < file->preamble_size) {
+		cursor_take(&preamble, section.offset);
+		cursor_copy(&preamble, to, section.size);
+		return !preamble.overrun;
+	}
+	if (section.offset < feed_offset(feed))
+		return false;
+	feed_take(feed, NULL, section.offset - feed_offset(feed));
+	return feed_take(feed, to, section.size) == section.size;
+}
+
+/* The section's bytes, which *owner then holds. If they cannot be had, the cursor is overrun. */
+static struct cursor read_section(struct perf_file *file, struct perf_section section,
+				  uint8_t **owner)
+{
+	bool fits = section.size <= MAX_SECTION_BYTES;
+
+	*owner = g_malloc(fits ? section.size + 1 : 1);
+	if (!fits || (section.size && !copy_section(file, section, *owner)))
+		return (struct cursor){ *owner, 0, true };
+	return (struct cursor){ *owner, section.size, false };
+}
+
+static int cut_before_records(const struct perf_file *file)
+{
+	return log_error(-EINVAL, "%s is cut short or corrupt: it ends before its first record",
+			 file->stream.recording->name);
+}
+
+static int read_events(struct perf_file *file)
+{
+	uint64_t size = file->header.attr_size;
+	g_autofree uint8_t *bytes = NULL;
+	struct cursor attrs = read_section(file, file->header.attrs, &bytes);
+	int err = 0;
+
+	if (attrs.overrun)
+		return cut_before_records(file);
+	if (size < sizeof(struct perf_section) || !attrs.left || attrs.left % size)
+		return perf_corrupt(&file->stream, "its list of events has the wrong size");
+	while (attrs.left && !err) {
+		struct cursor attr = cursor_take(&attrs, size - sizeof(struct perf_section));
+		g_autofree uint8_t *ids = NULL;
+		struct perf_section section;
+
+		cursor_copy(&attrs, &section, sizeof(section));
+		err = perf_add_event(&file->stream, attr, read_section(file, section, &ids));
+	}
+	return err;
+}
+
+static bool has_feature(const struct perf_header *header, unsigned int feature)
+{
+	return header->features[0] >> feature & 1;
+}
+
+/* perf writes them last, so a recording that was cut short has none. */
+static int read_features(struct perf_file *file)
+{
+	const struct perf_header *header = &file->header;
+	struct perf_stream *stream = &file->stream;
+	struct perf_section section = {
+		header->data.offset + header->data.size,
+		__builtin_popcountll(header->features[0]) * sizeof(section),
+	};
+	g_autofree uint8_t *list_bytes = NULL;
+	struct cursor list = read_section(file, section, &list_bytes);
+
+	stream->cut_short |= list.overrun;
+	for (unsigned int feature = 0; list.left; feature++) {
+		if (!has_feature(header, feature))
+			continue;
+		cursor_copy(&list, &section, sizeof(section));
+		if (!perf_feature_wanted(feature))
+			continue;
+
+		g_autofree uint8_t *bytes = NULL;
+		struct cursor body = read_section(file, section, &bytes);
+
+		stream->cut_short |= body.overrun;
+		if (!perf_feature_read(stream->recording, &stream->events, feature, body))
+			return perf_corrupt(stream, "its description of the machine is incomplete");
+	}
+	return 0;
+}
+
+static int check_branches(const struct perf_file *file)
+{
+	if (!file->stream.events.all->len)
+		return cut_before_records(file);
+	if (perf_events_have_branches(&file->stream.events))
+		return 0;
+	return log_error(-ENODATA, "%s has no branch stacks; record with `perf record -b`",
+			 file->stream.recording->name);
+}
+
+static int reach_records(struct perf_file *file)
+{
+	uint64_t offset = file->header.data.offset;
+
+	if (offset < sizeof(file->header))
+		return perf_corrupt(&file->stream, "its records overlap its header");
+	if (file->base < 0 && (file->header.attrs.offset >= offset || offset > MAX_SECTION_BYTES))
+		return log_error(-ESPIPE,
+				 "%s is not laid out to be read from a pipe; name the file",
+				 file->stream.recording->name);
+	if (file->base < 0) {
+		file->preamble = g_malloc(offset);
+		file->preamble_size = offset;
+	}
+	if (feed_take(file->stream.feed, file->preamble, offset) < offset)
+		return cut_before_records(file);
+	return 0;
+}
+
+static int read_file_mode(struct perf_file *file)
+{
+	struct perf_stream *stream = &file->stream;
+	const struct perf_header *header = &file->header;
+	bool finished = header->data.size;
+	int err;
+
+	if (has_feature(header, FEATURE_DIR_FORMAT))
+		return log_error(-ENOTSUP,
+				 "%s is part of a `perf record --threads` directory; "
+				 "join it with `perf inject -i DIRECTORY -o FILE`",
+				 stream->recording->name);
+	stream->cut_short = !finished;
+	err = reach_records(file);
+	if (!err)
+		err = read_events(file);
+	if (!err)
+		err = check_branches(file);
+	if (!err && finished && file->base >= 0)
+		err = read_features(file);
+	if (!err)
+		err = perf_stream_read(stream, finished ? header->data.offset + header->data.size
+							: UINT64_MAX);
+	if (!err && finished && file->base < 0)
+		err = read_features(file);
+	return err;
+}
+
+static int read_either_mode(struct perf_file *file)
+{
+	struct feed *feed = file->stream.feed;
+
+	feed_need(feed, sizeof(file->header));
+	memcpy(&file->header, feed->at, MIN(feed_left(feed), sizeof(file->header)));
+	if (memcmp(file->header.magic, PERF_MAGIC, PERF_MAGIC_BYTES) != 0)
+		return log_error(
+			-ENOTSUP,
+			"%s comes from a big-endian machine; "
+			"convert it with `perf script -F pid,ip,brstack --show-mmap-events`",
+			file->stream.recording->name);
+	if (file->header.size != PERF_PIPE_HEADER_BYTES)
+		return feed_left(feed) < sizeof(file->header) ? cut_before_records(file)
+							      : read_file_mode(file);
+	feed_take(feed, NULL, PERF_PIPE_HEADER_BYTES);
+
+	int err = perf_stream_read(&file->stream, UINT64_MAX);
+
+	return err ? err : check_branches(file);
+}
+
+static struct profile *finish(struct perf_file *file)
+{
+	struct perf_stream *stream = &file->stream;
+	const char *name = stream->recording->name;
+	struct profile *profile = recording_finish(stream->recording);
+
+	if (stream->cut_short && !stream->feed->error)
+		log_warning("%s is cut short; reporting the %" PRIu64 " samples that it holds",
+			    name, profile->samples);
+	if (stream->order.nr_late)
+		log_warning("%s has %" PRIu64
+			    " mappings or names too far out of time order, so some "
+			    "samples may be misplaced",
+			    name, stream->order.nr_late);
+	/* Through a pipe, what the events were became known only after their samples. */
+	return file->preamble ? perf_events_redescribe(&stream->events, profile) : profile;
+}
+
+static int read_once(struct perf_file file, struct feed *feed, struct recording *recording,
+		     bool again, struct profile **out)
+{
+	perf_stream_init(&file.stream, recording, feed);
+	file.stream.can_restart = file.base >= 0 && !again;
+	if (again)
+		file.stream.hold_bytes = HOLD_MUCH;
+
+	int err = read_either_mode(&file);
+
+	if (!err)
+		*out = finish(&file);
+	perf_stream_deinit(&file.stream);
+	recording_deinit(recording);
+	g_free(file.preamble);
+	return err;
+}
+
+int perf_data_read(struct feed *feed, int fd, const char *name, const struct input_opts *opts,
+		   struct profile **out)
+{
+	off_t position = lseek(fd, 0, SEEK_CUR);
+	struct perf_file file = {
+		.fd = fd,
+		.base = position < 0 ? -1 : position - (off_t)feed->end_offset,
+	};
+	struct recording recording;
+
+	recording_init(&recording, name, opts);
+
+	int err = read_once(file, feed, &recording, false, out);
+
+	if (err != -EAGAIN)
+		return err;
+	log_detail("%s is far out of time order; reading it again with more memory", name);
+	feed_deinit(feed);
+	lseek(fd, file.base, SEEK_SET);
+	feed_init(feed, fd);
+	recording_init(&recording, name, opts);
+	return read_once(file, feed, &recording, true, out);
+}

@@ -1,0 +1,10 @@
+/* Reads perf.data, as perf and simpleperf write it to a file or to a pipe. */
+#pragma once
+
+#include "input/feed.h"
+#include "input/input.h"
+
+bool perf_data_recognises(const uint8_t *data, size_t size);
+/* Nothing has been taken from the feed, which reads fd. */
+int perf_data_read(struct feed *feed, int fd, const char *name, const struct input_opts *opts,
+		   struct profile **out);
