@@ -18,6 +18,19 @@ struct thread_struct {
 	unsigned long fsbase, gsbase;
 };
 
+struct vdso_image {
+	unsigned long size;
+};
+
+typedef struct {
+	void *vdso;
+	const struct vdso_image *vdso_image;
+} mm_context_t;
+
+struct mm_struct {
+	mm_context_t context;
+};
+
 struct perf_branch_stack {
 	__u64 nr;
 };
@@ -81,6 +94,7 @@ struct pid {
 struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	struct mm_struct *mm;
 	__u64 self_exec_id;
 	struct thread_struct thread;
 };

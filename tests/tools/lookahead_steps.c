@@ -1,0 +1,210 @@
+/*
+ * lookahead_steps [-s SEED] [-v] WINDOWS COMMAND...
+ *
+ * Stops the command at random moments, predicts a window, and then single-steps through it,
+ * comparing the address and every known bit of the registers and flags after each instruction.
+ * The command is started again whenever it ends. -v names the place where each short window ended.
+ */
+#include <fcntl.h>
+#include <glib.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "capture/lookahead/ends.h"
+#include "capture/lookahead/forms.h"
+#include "support/lookahead_vm.h"
+
+#define MAX_PAUSE_US 1000
+
+struct totals {
+	uint64_t windows, branches, instructions, wrong;
+	uint64_t ends[NR_WINDOW_ENDS];
+};
+
+struct forms forms;
+static struct vm vm;
+static pid_t target;
+static struct vm_registers predicted[LOOKAHEAD_INSTRUCTIONS];
+
+long read_target(void *to, __u32 size, __u64 runtime_addr)
+{
+	struct iovec here = { to, size }, there = { (void *)runtime_addr, size };
+
+	return process_vm_readv(target, &here, 1, &there, 1, 0) != size;
+}
+
+/* Returns the signal that stopped the target, or 0 if it has ended. */
+static int wait_for_target(void)
+{
+	int status;
+
+	if (waitpid(target, &status, 0) == target && WIFSTOPPED(status))
+		return WSTOPSIG(status);
+	target = 0;
+	return 0;
+}
+
+static void find_vdso(void)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/maps", target);
+	g_autofree char *maps = NULL;
+	char *line = g_file_get_contents(path, &maps, NULL, NULL) ? strstr(maps, "[vdso]") : NULL;
+
+	if (!line)
+		return;
+	while (line > maps && line[-1] != '\n')
+		line--;
+	vm.vdso_start = strtoull(line, &line, 16);
+	vm.vdso_size = strtoull(line + 1, NULL, 16) - vm.vdso_start;
+}
+
+static bool start_target(char **command)
+{
+	target = fork();
+	if (!target) {
+		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		ptrace(PTRACE_TRACEME, 0, 0, 0);
+		execvp(command[0], command);
+		_exit(127);
+	}
+	if (target < 0 || !wait_for_target())
+		return false;
+	ptrace(PTRACE_SETOPTIONS, target, 0, PTRACE_O_EXITKILL);
+	find_vdso();
+	return true;
+}
+
+/* Lets the target run for a while. Its own signals are passed on. */
+static bool advance_target(GRand *random)
+{
+	long signal;
+
+	ptrace(PTRACE_CONT, target, 0, 0);
+	g_usleep(g_rand_int_range(random, 1, MAX_PAUSE_US));
+	tgkill(target, target, SIGSTOP);
+	while ((signal = wait_for_target()) && signal != SIGSTOP)
+		ptrace(PTRACE_CONT, target, 0, signal);
+	return signal;
+}
+
+static struct user_regs_struct read_registers(struct vm_registers *to)
+{
+	struct user_regs_struct r;
+
+	ptrace(PTRACE_GETREGS, target, 0, &r);
+	*to = (struct vm_registers){
+		.value = { r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi, r.r8, r.r9,
+			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 },
+		.ip = r.rip,
+		.rflags = r.eflags,
+	};
+	return r;
+}
+
+static void predict(void)
+{
+	vm.max_branches = LOOKAHEAD_BRANCHES;
+	while (!vm.end && vm.nr_instructions < LOOKAHEAD_INSTRUCTIONS) {
+		__u32 index = vm.nr_instructions;
+
+		vm_step(&vm);
+		vm_save_registers(&vm, &predicted[index]);
+	}
+	if (!vm.end)
+		vm.end = END_BUDGET;
+}
+
+static void describe(const char *what, uint64_t runtime_addr)
+{
+	uint8_t code[ZYDIS_MAX_INSTRUCTION_LENGTH] = {};
+
+	read_target(code, sizeof(code), runtime_addr);
+	printf("%s at %lx: %s\n", what, runtime_addr, instruction_text(code, sizeof(code)));
+}
+
+/* A signal changes the course, so the rest of such a window is not judged. */
+static bool single_stepping_agrees(uint64_t ip)
+{
+	for (__u32 i = 0; i < vm.nr_instructions; i++) {
+		struct vm_registers real;
+
+		/* A repeated string instruction takes a step for each element. */
+		do {
+			ptrace(PTRACE_SINGLESTEP, target, 0, 0);
+			if (wait_for_target() != SIGTRAP)
+				return target;
+		} while (read_registers(&real).rip == ip && predicted[i].ip != ip);
+		if (!registers_agree(&predicted[i], &real)) {
+			describe("wrong", ip);
+			return false;
+		}
+		ip = real.ip;
+	}
+	return true;
+}
+
+static void check_window(struct totals *totals, bool verbose)
+{
+	struct vm_registers start;
+	struct user_regs_struct regs = read_registers(&start);
+
+	/* An interrupted system call may be restarted. */
+	if ((int64_t)regs.orig_rax >= 0)
+		return;
+	vm.value[SLOT_FS] = regs.fs_base;
+	vm.value[SLOT_GS] = regs.gs_base;
+	vm_begin_with(&vm, &start);
+	predict();
+	totals->windows++;
+	totals->branches += vm.nr_branches;
+	totals->instructions += vm.nr_instructions;
+	totals->ends[vm.end]++;
+	if (verbose && vm.end != END_FULL)
+		describe(window_end_name(vm.end), vm_ip(&vm));
+	totals->wrong += !single_stepping_agrees(start.ip);
+}
+
+static void print_totals(const struct totals *totals)
+{
+	printf("{\"windows\": %lu, \"wrong\": %lu, \"instructions\": %lu, \"mean_branches\": %.2f",
+	       totals->windows, totals->wrong, totals->instructions,
+	       (double)totals->branches / totals->windows);
+	for (enum window_end end = END_FULL; end < NR_WINDOW_ENDS; end++)
+		if (totals->ends[end])
+			printf(", \"%s\": %lu", window_end_name(end), totals->ends[end]);
+	printf("}\n");
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct totals totals = {};
+	bool verbose = false;
+	int option;
+
+	while ((option = getopt(argc, argv, "+s:v")) == 's' || option == 'v') {
+		if (option == 's')
+			g_rand_set_seed(random, strtoul(optarg, NULL, 10));
+		verbose |= option == 'v';
+	}
+	if (option != -1 || argc < optind + 2) {
+		fprintf(stderr, "usage: lookahead_steps [-s SEED] [-v] WINDOWS COMMAND...\n");
+		return 2;
+	}
+	forms_fill(&forms);
+	for (uint64_t wanted = strtoull(argv[optind], NULL, 10); totals.windows < wanted;) {
+		if (!target && !start_target(argv + optind + 1)) {
+			fprintf(stderr, "cannot run and trace %s\n", argv[optind + 1]);
+			return 1;
+		}
+		if (advance_target(random))
+			check_window(&totals, verbose);
+	}
+	print_totals(&totals);
+	return totals.wrong != 0;
+}
