@@ -3,6 +3,7 @@
 
 #include "analysis/filter.h"
 
+/* A row whose count is 0 is inferred: windows end early there, so none saw all of it. */
 struct block_row {
 	struct row row;
 	uint64_t end;
@@ -21,6 +22,9 @@ struct loop_row {
 	uint32_t depth;	       /* 1 is outermost in its function */
 	uint64_t outer_header; /* of the loop around it, or 0 */
 	uint64_t first, last;  /* the lowest and highest address in its body */
+	/* row.share and the times include inner loops and callees. This share leaves callees out.
+	 */
+	struct figure own_share;
 	struct figure trips, entries_per_s, cycles_per_iteration, ns_per_iteration;
 	/* The share of visits with 2^i to 2^(i+1) - 1 trips, for the first nr_trip_buckets. */
 	double trip_shares[TRIP_BUCKETS];
@@ -34,7 +38,7 @@ struct function_row {
 };
 
 struct branch_row {
-	struct row row;
+	struct row row; /* its share is of the taken branches that were executed */
 	struct place to;
 	uint64_t count, mispredicted; /* raw sums */
 	uint64_t judged; /* entries that were flagged either way; if 0, mispredicted is unknown */

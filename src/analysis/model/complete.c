@@ -1,0 +1,257 @@
+/*
+ * A look-ahead window ends early at an instruction that it cannot follow, and the code behind that
+ * would seem cold. So each such window is walked on to its full length, every branch going the way
+ * that other windows saw it go.
+ */
+#include <math.h>
+
+#include "analysis/model/windows.h"
+
+#define MOST_STEPS 2e6 /* for all walks together, unless each stop needs its one */
+#define WALKS_PER_WINDOW 4
+#define MOST_NODES_IN_STEP 256
+#define DEEPEST_CALL 16
+#define GOLDEN_RATIO 0.6180339887498949
+
+/* How a node's last instruction was seen to go. The first two are flows. */
+struct fork {
+	double onward, taken;
+	double sightings, stops;
+	double samples;
+	double dice; /* an even sequence, which is less noisy than a random one */
+};
+
+struct walker {
+	struct windows *windows;
+	const struct node *nodes;
+	struct fork *forks;
+	struct buckets endings; /* the evidence's runs, by their last node */
+	struct table sightings; /* origin, run -> index + 1 */
+	uint32_t stack[DEEPEST_CALL], depth;
+};
+
+static double seen_flow(const struct run *run)
+{
+	return run->flow.value - run->inferred;
+}
+
+static struct origin *origin_of(const struct windows *windows, const struct stop_row *stop)
+{
+	return &windows->origins[windows->model->evidence->sample_positions[stop->sample - 1]];
+}
+
+static void pass_over(struct walker *walker, uint32_t first, uint32_t end, double flow,
+		      double count)
+{
+	if (end == NO_INDEX || first >= end || end - first > MOST_NODES_IN_STEP)
+		return;
+	for (uint32_t node = first; node < end; node++) {
+		walker->forks[node].onward += flow;
+		walker->forks[node].sightings += count;
+	}
+}
+
+/* The parts of runs at both ends of a window count too: near a stop they are all there is. */
+static void observe(struct walker *walker)
+{
+	const struct windows *windows = walker->windows;
+	const struct model *model = windows->model;
+	double flow = 0, weight = 0;
+
+	model_for_each_run(run, model) {
+		if (!run->row || run->last == NO_INDEX)
+			continue;
+		pass_over(walker, run->first, run->last, seen_flow(run), (double)run->row->count);
+		walker->forks[run->last].taken += seen_flow(run);
+		walker->forks[run->last].sightings += (double)run->row->count;
+	}
+	for (uint32_t i = 0; i < windows->nr_origins; i++) {
+		const struct origin *origin = &windows->origins[i];
+
+		pass_over(walker, origin->node, origin->anchor, origin->weight * origin->unit,
+			  origin->count);
+		if (origin->node != NO_INDEX)
+			walker->forks[origin->node].samples += origin->count;
+		flow += origin->anchor == NO_INDEX ? 0 : origin->weight * origin->unit;
+		weight += origin->anchor == NO_INDEX ? 0 : origin->weight;
+	}
+	for (uint32_t i = 0; i < model->evidence->stops->len; i++) {
+		const struct stop_row *stop = model->evidence->stops->pdata[i];
+		const struct origin *origin = origin_of(windows, stop);
+		uint32_t end = graph_node(&model->graph, stop->stop);
+
+		/* Empty windows have no weight of their own, and get the usual one. */
+		if (origin->anchor != NO_INDEX)
+			pass_over(walker, graph_node(&model->graph, stop->start), end,
+				  (double)stop->weight * origin->unit, (double)stop->count);
+		else
+			pass_over(walker, origin->node, end, (double)stop->weight * flow / weight,
+				  (double)stop->count);
+		if (end != NO_INDEX)
+			walker->forks[end].stops += (double)stop->count;
+	}
+}
+
+static double roll(struct fork *fork)
+{
+	fork->dice = fmod(fork->dice + GOLDEN_RATIO, 1);
+	return fork->dice;
+}
+
+/* Signs that a node runs, for each of its instructions. */
+static double liveliness(const struct walker *walker, uint32_t node)
+{
+	const struct fork *fork = &walker->forks[node];
+
+	return (fork->samples + (fork->sightings + fork->stops > 0) + 0.01) /
+	       node_size(&walker->nodes[node]);
+}
+
+/* For a branch that no window saw: whether it is taken. */
+static bool guess_taken(struct walker *walker, uint32_t at)
+{
+	const struct node *node = &walker->nodes[at];
+
+	if (node->flow != FLOW_CONDITIONAL || !node->falls)
+		return node->flow != FLOW_NEXT && node->flow != FLOW_STOP;
+	if (node->target == NO_INDEX)
+		return false;
+
+	double taken = liveliness(walker, node->target);
+
+	return roll(&walker->forks[at]) * (taken + liveliness(walker, at + 1)) < taken;
+}
+
+/* Whether the node's last instruction branches this time, and where to if that is known. */
+static bool choose(struct walker *walker, uint32_t at, uint32_t *target)
+{
+	struct fork *fork = &walker->forks[at];
+
+	if (walker->nodes[at].flow == FLOW_RETURN && walker->depth) {
+		*target = walker->stack[--walker->depth];
+		return true;
+	}
+	*target = walker->nodes[at].target;
+	if (!(fork->onward + fork->taken > 0))
+		return guess_taken(walker, at);
+
+	double left = roll(fork) * (fork->onward + fork->taken);
+
+	if (left >= fork->taken)
+		return false;
+	buckets_for_each(i, &walker->endings, at) {
+		*target = windows_run(walker->windows, *i)->target;
+		left -= seen_flow(windows_run(walker->windows, *i));
+		if (left < 0)
+			break;
+	}
+	return true;
+}
+
+static uint32_t run_between(struct windows *windows, uint32_t first, uint32_t last, uint32_t target)
+{
+	uint64_t *index = (uint64_t *)TABLE_GET(&windows->inferred_runs, first, last, target) + 3;
+	struct run run = { NULL, first, last, target, .inferred = 0 };
+
+	if (!*index)
+		*index = g_array_append_val(windows->model->runs, run)->len;
+	return *index - 1;
+}
+
+static void add_sighting(struct walker *walker, uint32_t origin, uint32_t run, double weight)
+{
+	uint64_t *index =
+		(uint64_t *)TABLE_GET(&walker->sightings, (uint64_t)origin << 32 | run) + 1;
+	GArray *sightings = walker->windows->sightings;
+	struct sighting sighting = { origin, run, 0, 0 };
+
+	if (!*index)
+		*index = g_array_append_val(sightings, sighting)->len;
+	g_array_index(sightings, struct sighting, *index - 1).weight += weight;
+}
+
+/* Follows a run on from a node to its end. Returns its last node, or NO_INDEX. */
+static uint32_t step(struct walker *walker, uint32_t at, uint32_t *target)
+{
+	for (uint32_t end = at + MOST_NODES_IN_STEP; at != NO_INDEX && at < end; at++) {
+		if (choose(walker, at, target))
+			return at;
+		if (!walker->nodes[at].falls)
+			break;
+	}
+	return NO_INDEX;
+}
+
+static void walk(struct walker *walker, uint32_t origin, uint32_t first, uint32_t at,
+		 double entries, double weight)
+{
+	uint32_t last, target;
+
+	walker->depth = 0;
+	while (entries > 0 && (last = step(walker, at, &target)) != NO_INDEX) {
+		bool returns = walker->nodes[last].flow == FLOW_CALL && walker->nodes[last].falls;
+
+		if (last - first > MOST_NODES_IN_STEP)
+			first = NO_INDEX;
+		add_sighting(walker, origin, run_between(walker->windows, first, last, target),
+			     weight * MIN(entries, 1));
+		entries--;
+		if (returns && target == NO_INDEX)
+			target = last + 1;
+		else if (returns && walker->depth < DEEPEST_CALL)
+			walker->stack[walker->depth++] = last + 1;
+		first = at = target;
+	}
+	if (entries > 0)
+		add_sighting(walker, origin, NO_INDEX, weight * entries);
+}
+
+static void walk_on(struct walker *walker)
+{
+	struct windows *windows = walker->windows;
+	const struct graph *graph = &windows->model->graph;
+	const GPtrArray *stops = windows->model->evidence->stops;
+	double stopped = 0, rate;
+
+	for (uint32_t node = 0; node < graph->nr_nodes; node++)
+		stopped += walker->forks[node].stops;
+	rate = MIN(MOST_STEPS / (stopped * windows->length + 1), WALKS_PER_WINDOW);
+	for (uint32_t i = 0; i < stops->len; i++) {
+		const struct stop_row *stop = stops->pdata[i];
+		const struct origin *origin = origin_of(windows, stop);
+		uint32_t first = graph_node(graph, stop->start), at = graph_node(graph, stop->stop);
+		double count = (double)stop->count, walks = ceil(MIN(count * rate, MOST_STEPS));
+
+		for (int n = 0; origin->anchor != NO_INDEX && n < walks; n++)
+			walk(walker, origin - windows->origins, first, at,
+			     windows->length - (double)stop->lag / count,
+			     (double)stop->weight / walks);
+	}
+}
+
+void windows_complete(struct windows *windows)
+{
+	struct model *model = windows->model;
+	struct walker walker = {
+		.windows = windows,
+		.nodes = model->graph.nodes,
+		.forks = g_new0(struct fork, model->graph.nr_nodes),
+		.endings = BUCKETS_BY((struct run *)model->runs->data, last,
+				      model->evidence->runs->len, model->graph.nr_nodes),
+	};
+
+	table_init(&walker.sightings, 1, 2, TABLE_NO_CAP);
+	observe(&walker);
+	walk_on(&walker);
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
+		const struct fork *fork = &walker.forks[node];
+
+		/* Code that only walks reach was not seen either. */
+		model->traffic[node].unnoticed = (fork->stops + !fork->sightings) /
+						 (fork->stops + MAX(fork->sightings, 1)) /
+						 (fork->sightings + 1);
+	}
+	table_deinit(&walker.sightings);
+	buckets_free(&walker.endings);
+	g_free(walker.forks);
+}

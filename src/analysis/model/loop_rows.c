@@ -1,0 +1,230 @@
+/* The loops and functions views. */
+#include <math.h>
+
+#include "analysis/model/sums.h"
+
+/* With no exit seen, this many could have been expected at most (the rule of three, with room). */
+#define UNSEEN_EXITS 3.7
+/* Once the interval of the trips is wider than this, only its lower end is given. */
+#define WIDEST_TRIPS 16
+/* What the weights cannot mend: time is never spread quite evenly over a loop's iterations. */
+#define TRIPS_DOUBT 0.0001
+/* A range for the callees' cost that is narrower than this leaves a figure a measurement. */
+#define SURE_OF_CALLEES 1.1
+
+struct loop_sum {
+	uint64_t slice, binary, header;
+
+	struct loop_row row; /* without figures */
+	struct amount iterations, visits;
+	double sighting;
+	struct cost cost;
+	struct amount own;
+	struct timing timing;
+	struct amount timed_iterations; /* those whose cycles were measured */
+};
+
+struct function_sum {
+	uint64_t slice, comm, binary, function;
+
+	struct function_row row;
+	struct amount cost;
+	bool has_cost;
+};
+
+static void describe(struct loop_row *row, const struct sums *sums, const struct model *model,
+		     uint32_t index)
+{
+	const struct nest *nest = &model->graph.nesting.loops[index];
+	const struct loop *loop = &model->loops[index];
+
+	row->row = sums_row(sums, sums->slice, model_place(model, nest->header));
+	row->first = row->last ? MIN(row->first, loop->first) : loop->first;
+	row->last = MAX(row->last, loop->last);
+	if (nest->depth <= row->depth)
+		return;
+	row->depth = nest->depth;
+	if (nest->parent)
+		row->outer_header =
+			model->graph.nodes[model->graph.nesting.loops[nest->parent].header].address;
+}
+
+static void add_loop(struct sums *sums, const struct model *model, uint32_t index)
+{
+	const struct node *header = &model->graph.nodes[model->graph.nesting.loops[index].header];
+	const struct loop *loop = &model->loops[index];
+	struct loop_sum *sum = SUMS_GET(&sums->rows[VIEW_LOOPS], struct loop_sum, sums->slice,
+					header->binary, header->address);
+
+	describe(&sum->row, sums, model, index);
+	amount_add(&sum->iterations, loop->iterations);
+	amount_add(&sum->visits, loop->visits);
+	sum->sighting = MAX(sum->sighting, loop->sighting);
+	timing_add(&sum->timing, sums, model, loop->iterations, loop->cost.amount,
+		   model->scales[index]);
+	if (model->evidence->has_cycles)
+		amount_add(&sum->timed_iterations, loop->iterations);
+	if (!sums->cost_weight)
+		return;
+	amount_add(&sum->own, loop->own.amount);
+	cost_add(&sum->cost, &loop->cost);
+}
+
+void sums_add_loops(struct sums *sums, const struct model *model)
+{
+	for (uint32_t i = 1; sums->weight && i < model->graph.nesting.nr_loops; i++) {
+		const struct traffic *header =
+			&model->traffic[model->graph.nesting.loops[i].header];
+
+		if (header->is_selected &&
+		    (model->loops[i].own.amount.value > 0 || header->flow.value > 0))
+			add_loop(sums, model, i);
+	}
+}
+
+static struct figure trips_of(const struct loop_sum *sum)
+{
+	double iterations = sum->iterations.value, visits = sum->visits.value;
+	double most_visits = UNSEEN_EXITS * sum->sighting;
+
+	if (!(iterations > 0))
+		return (struct figure){ 0 };
+	if (visits > 0) {
+		struct figure count = figure_of_count(
+			visits,
+			amount_doubt(sum->visits) + amount_doubt(sum->iterations) + TRIPS_DOUBT);
+
+		if (count.high <= WIDEST_TRIPS * count.low)
+			return (struct figure){ FIGURE_ESTIMATED, iterations / visits,
+						iterations / count.high, iterations / count.low };
+		most_visits = MAX(most_visits, count.high);
+	}
+	if (iterations / most_visits < 2)
+		return (struct figure){ 0 };
+	return (struct figure){ FIGURE_AT_LEAST, iterations / most_visits, iterations / most_visits,
+				INFINITY };
+}
+
+/* Widens a figure that is in proportion to the loop's cost by the doubt about its callees. */
+static struct figure with_callees(struct figure figure, const struct cost *cost, double most)
+{
+	if (!figure.kind || !(cost->amount.value > 0))
+		return figure;
+	figure.low *= cost->least / cost->amount.value;
+	figure.high = MIN(figure.high * cost->most / cost->amount.value, most);
+	if (cost->most > SURE_OF_CALLEES * cost->least)
+		figure.kind = FIGURE_ESTIMATED;
+	return figure_if_useful(figure);
+}
+
+static void find_times(struct loop_row *row, const struct loop_sum *sum, const struct sums *sums)
+{
+	struct figure *cycles = &row->cycles_per_iteration;
+
+	if (sum->cost.cycles > 0 && sum->timed_iterations.value > 0) {
+		/* With inner loops or callees, the cycles are those of other sightings. */
+		*cycles = figure_of_ratio(sum->cost.cycles / sum->timed_iterations.value,
+					  amount_doubt(sum->timed_iterations) + TRIPS_DOUBT);
+		if (cycles->kind && cycles->high < SURE_OF_CALLEES * cycles->value)
+			cycles->kind = FIGURE_MEASURED;
+	}
+	timing_times(&sum->timing, sums, 0, &row->ns_per_iteration, cycles);
+	*cycles = with_callees(*cycles, &sum->cost, INFINITY);
+	row->ns_per_iteration = with_callees(row->ns_per_iteration, &sum->cost, INFINITY);
+}
+
+static struct figure entries_per_s(const struct loop_sum *sum, const struct profile *profile)
+{
+	double elapsed_ns = (double)profile_tallied(profile, TALLY_TIME, TIME_ELAPSED);
+	struct figure iterations = timing_executions(&sum->timing);
+
+	if (!elapsed_ns && profile->start_ns && profile->end_ns > profile->start_ns)
+		elapsed_ns = (double)(profile->end_ns - profile->start_ns);
+	if (!iterations.kind)
+		return iterations;
+	return figure_of_ratio(iterations.value * sum->visits.value / sum->iterations.value /
+				       elapsed_ns * 1e9,
+			       figure_doubt(iterations) + amount_doubt(sum->visits));
+}
+
+static struct figure share_of(const struct loop_sum *sum, const struct sums *sums)
+{
+	const struct cost *cost = &sum->cost;
+	double part = sums->analysis->filter->relative && cost->amount.value > 0
+			      ? cost->selected / cost->amount.value
+			      : 1;
+	struct figure share = sums_share(sums, &sums->cost, amount_times(cost->amount, part));
+
+	if (!share.kind || cost->most <= cost->least * (1 + 1e-9))
+		return share;
+	share.low *= cost->amount.value > 0 ? cost->least / cost->amount.value : 0;
+	share.high =
+		MAX(share.high, sums_share(sums, &sums->cost,
+					   (struct amount){ cost->most, cost->amount.variance })
+					.high);
+	if (cost->most > SURE_OF_CALLEES * cost->least)
+		share.kind = FIGURE_ESTIMATED;
+	return share;
+}
+
+GArray *sums_loop_rows(const struct sums *sums)
+{
+	const struct table *table = &sums->rows[VIEW_LOOPS];
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct loop_row), table->nr);
+
+	table_for_each(struct loop_sum, sum, table) {
+		struct loop_row row = sum->row;
+
+		if (sum->timing.has_cost) {
+			row.row.share = share_of(sum, sums);
+			row.own_share = sums_share(sums, &sums->cost, sum->own);
+		}
+		row.trips = trips_of(sum);
+		row.entries_per_s = entries_per_s(sum, sums->analysis->profile);
+		find_times(&row, sum, sums);
+		g_array_append_val(rows, row);
+	}
+	return rows;
+}
+
+void sums_add_functions(struct sums *sums, const struct model *model)
+{
+	const char *comm = profile_context(sums->analysis->profile, model->evidence->context)->comm;
+
+	for (uint32_t i = 0; sums->weight && i < model->graph.nr_nodes; i++) {
+		const struct node *node = &model->graph.nodes[i];
+		const struct traffic *traffic = &model->traffic[i];
+
+		if (!traffic->is_selected || !(traffic->cost.value > 0 || traffic->samples))
+			continue;
+
+		struct function_sum *sum =
+			SUMS_GET(&sums->rows[VIEW_FUNCTIONS], struct function_sum, sums->slice,
+				 (uintptr_t)comm, node->binary, (uintptr_t)node->function);
+
+		if (!sum->row.row.place.binary) {
+			sum->row.row = sums_row(sums, sums->slice, model_place(model, i));
+			sum->row.comm = comm;
+		}
+		if (node->function)
+			sum->row.row.place.address = node->function->address;
+		sum->row.samples += (uint64_t)traffic->samples;
+		amount_add(&sum->cost, amount_times(traffic->cost, sums->cost_weight));
+		sum->has_cost |= sums->cost_weight > 0;
+	}
+}
+
+GArray *sums_function_rows(const struct sums *sums)
+{
+	const struct table *table = &sums->rows[VIEW_FUNCTIONS];
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct function_row), table->nr);
+
+	table_for_each(struct function_sum, sum, table) {
+		struct function_row row = sum->row;
+
+		if (sum->has_cost)
+			row.row.share = sums_share(sums, &sums->cost, sum->cost);
+		g_array_append_val(rows, row);
+	}
+	return rows;
+}

@@ -1,0 +1,172 @@
+/* Counts each loop's iterations and its visits, whose ratio is its trips. */
+#include "analysis/model/model.h"
+
+/* A header this short does nothing but test. */
+#define LONGEST_TEST 6
+/* A window that crosses a loop's border weighs by where it does so, which adds this to a count's.
+ */
+#define BALANCE_NOISE (4.0 / 3)
+/* How far the weights of a loop and of the code around it may be apart, given counted events. */
+#define COUNTED_WEIGHT_DOUBT 0.001
+
+struct border {
+	struct amount entries, exits;
+	double unnoticed; /* flow that could leave unseen */
+	double size;	  /* of the loop's body */
+	bool tests_last;  /* a branch that goes round again can also leave */
+};
+
+static void cross(const struct nesting *nesting, struct border *borders, struct edge edge,
+		  struct amount flow)
+{
+	uint32_t from = nesting->loop_of[edge.from];
+	uint32_t to = edge.to == NO_INDEX ? 0 : nesting->loop_of[edge.to];
+
+	while (from != to) {
+		if (from > to) {
+			amount_add(&borders[from].exits, flow);
+			from = nesting->loops[from].parent;
+		} else {
+			amount_add(&borders[to].entries, flow);
+			to = nesting->loops[to].parent;
+		}
+	}
+}
+
+/* Calls leave no loop and returns enter none, but a call enters a loop that begins its function. */
+static void cross_by_branch(const struct model *model, struct border *borders,
+			    const struct run *run)
+{
+	const struct nesting *nesting = &model->graph.nesting;
+	const struct node *from = &model->graph.nodes[run->last];
+	bool is_local = run->target != NO_INDEX &&
+			nesting->tree_of[run->last] == nesting->tree_of[run->target];
+
+	if (from->flow == FLOW_RETURN || (from->flow == FLOW_NEXT && !is_local))
+		return;
+	if (from->flow != FLOW_CALL) {
+		cross(nesting, borders, (struct edge){ run->last, run->target }, run->flow);
+		return;
+	}
+	for (uint32_t loop = run->target == NO_INDEX ? 0 : nesting->loop_of[run->target]; loop;
+	     loop = nesting->loops[loop].parent)
+		amount_add(&borders[loop].entries, run->flow);
+}
+
+/* Whether a node's last instruction is a test that can leave the loop. */
+static bool can_leave(const struct graph *graph, uint32_t loop, uint32_t at)
+{
+	const struct node *node = &graph->nodes[at];
+
+	return node->flow == FLOW_CONDITIONAL &&
+	       ((node->falls && !nesting_holds(&graph->nesting, loop, at + 1)) ||
+		(node->target != NO_INDEX && !nesting_holds(&graph->nesting, loop, node->target)));
+}
+
+static void survey(struct model *model, struct border *borders)
+{
+	const struct graph *graph = &model->graph;
+	const struct nesting *nesting = &graph->nesting;
+
+	for (uint32_t at = 0; at < graph->nr_nodes; at++) {
+		const struct node *node = &graph->nodes[at];
+
+		if (at + 1 < graph->nr_nodes)
+			cross(nesting, borders, (struct edge){ at, at + 1 },
+			      model->traffic[at].onward);
+		for (uint32_t i = nesting->loop_of[at]; i; i = nesting->loops[i].parent) {
+			struct loop *loop = &model->loops[i];
+
+			borders[i].size += node_size(node);
+			if (can_leave(graph, i, at))
+				borders[i].unnoticed += model->traffic[at].unnoticed;
+			if (node->region != graph->nodes[nesting->loops[i].header].region)
+				continue;
+			loop->first = loop->last ? loop->first : node->address;
+			loop->last = node->last;
+		}
+	}
+	model_for_each_run(run, model)
+		if (run->first != NO_INDEX)
+			cross_by_branch(model, borders, run);
+	for (const struct edge *edge = graph->edges; edge < graph->edges + graph->nr_edges;
+	     edge++) {
+		uint32_t loop = nesting->loop_of[edge->to];
+
+		if (loop && nesting->loops[loop].header == edge->to &&
+		    nesting->loop_of[edge->from] == loop)
+			borders[loop].tests_last |= can_leave(graph, loop, edge->from);
+	}
+}
+
+/* The flow that leaves from the header without having done anything but test. */
+static double idle_passes(const struct model *model, uint32_t loop, const struct border *border)
+{
+	const struct graph *graph = &model->graph;
+	uint32_t at = graph->nesting.loops[loop].header;
+	double size = node_size(&graph->nodes[at]);
+
+	while (graph->nodes[at].flow == FLOW_CALL && graph->nodes[at].falls)
+		size += node_size(&graph->nodes[++at]);
+	if (border->tests_last || graph->nodes[at].flow != FLOW_CONDITIONAL ||
+	    (size > LONGEST_TEST && size > border->size / 2))
+		return 0;
+	if (graph->nodes[at].falls && !nesting_holds(&graph->nesting, loop, at + 1))
+		return model->traffic[at].onward.value;
+	if (graph->nodes[at].target != NO_INDEX)
+		return can_leave(graph, loop, at) ? model->traffic[at].taken.value : 0;
+	/* Without the code, the branch's targets are known only from its runs. */
+	return MIN(model->traffic[at].taken.value, border->exits.value) *
+	       (model->traffic[at].taken.value <= border->exits.value * (1 + 1e-9));
+}
+
+/*
+ * Windows that begin inside the loop see it from the same weights as its iterations: its exits if
+ * they look ahead, its entries if they look behind. The other end is seen from outside, and adds
+ * nothing if the weights were found by making the two agree.
+ */
+static struct amount visits_of(const struct model *model, const struct border *border)
+{
+	bool ahead = model->evidence->stream->ahead;
+	struct amount near = ahead ? border->exits : border->entries;
+	struct amount far = ahead ? border->entries : border->exits;
+
+	if (model->is_balanced)
+		return (struct amount){ near.value, near.variance * BALANCE_NOISE };
+	if (!(near.value > 0 && far.value > 0))
+		return near.value > 0 ? near : amount_in_doubt(far.value, amount_doubt(far));
+
+	double near_worth = 1 / amount_doubt(near);
+	double far_worth = 1 / (amount_doubt(far) + COUNTED_WEIGHT_DOUBT);
+
+	/* The ends of a short visit are in one window, and then are one sighting. */
+	return amount_in_doubt((near.value * near_worth + far.value * far_worth) /
+				       (near_worth + far_worth),
+			       1 / MAX(near_worth, far_worth));
+}
+
+void model_count_trips(struct model *model)
+{
+	const struct nesting *nesting = &model->graph.nesting;
+	g_autofree struct border *borders = g_new0(struct border, nesting->nr_loops);
+	g_autofree double *sightings = g_new0(double, model->graph.nr_nodes);
+
+	survey(model, borders);
+	model_for_each_run(run, model)
+		for (uint32_t node = run->first; run->row && node <= run->last && node != NO_INDEX;
+		     node++)
+			sightings[node] += (double)run->row->count;
+	for (uint32_t i = 1; i < nesting->nr_loops; i++) {
+		struct loop *loop = &model->loops[i];
+		uint32_t header = nesting->loops[i].header;
+		struct amount passes = model->traffic[header].flow;
+
+		loop->iterations =
+			amount_in_doubt(MAX(passes.value - idle_passes(model, i, &borders[i]), 0),
+					amount_doubt(passes));
+		loop->visits = visits_of(model, &borders[i]);
+		loop->visits.variance += borders[i].unnoticed * borders[i].unnoticed;
+		loop->sighting =
+			MAX(passes.value / MAX(sightings[header], 1), borders[i].unnoticed);
+	}
+}

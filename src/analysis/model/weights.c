@@ -1,0 +1,461 @@
+/*
+ * Gives every run its flow. A window stands for the executions of the block that was in progress at
+ * its sample, shared among all the windows that began in that block.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/model/windows.h"
+
+#define USUAL_LENGTH 32
+#define FEWEST_FULL_WINDOWS 0.01 /* a share; fewer say nothing of the length */
+#define ROUNDS 2
+#define LEAST_RELEVANCE 1e-9
+/* The most windows that a count of the trigger's events in a block is worth. */
+#define COUNTED_STRENGTH 300
+/* Shares of the weight: how much must have such a count, and may be in windows that saw nothing. */
+#define COUNTED_ENOUGH 0.9
+#define FEW_EMPTY 0.02
+
+static void find_length(struct windows *windows)
+{
+	const struct evidence *evidence = windows->model->evidence;
+	double entries = 0, full = 0, all;
+
+	model_for_each_run(run, windows->model)
+		entries += run->last == NO_INDEX ? 0 : (double)run->row->weight;
+	for (uint32_t i = 0; i < windows->nr_origins; i++)
+		full += windows->origins[i].anchor == NO_INDEX ? 0 : windows->origins[i].weight;
+	all = full;
+	for (uint32_t i = 0; i < evidence->stops->len; i++) {
+		const struct stop_row *stop = evidence->stops->pdata[i];
+
+		if (stop->lag && stop->count) {
+			entries -= (double)stop->weight * (double)stop->lag / (double)stop->count;
+			full -= (double)stop->weight;
+		}
+	}
+	windows->length = full > FEWEST_FULL_WINDOWS * all ? MAX(entries / full, 1) : USUAL_LENGTH;
+}
+
+static void windows_init(struct windows *windows, struct model *model)
+{
+	const struct evidence *evidence = model->evidence;
+
+	*windows = (struct windows){
+		.model = model,
+		.origins = g_new(struct origin, evidence->samples->len),
+		.nr_origins = evidence->samples->len,
+		.sightings = g_array_sized_new(false, false, sizeof(struct sighting),
+					       evidence->pairs->len),
+		.has_gaps =
+			!evidence->pairs->len || profile_tallied(evidence->profile, TALLY_DROPPED,
+								 schema_of(TABLE_PAIRS)->name),
+	};
+	table_init(&windows->inferred_runs, 3, 4, TABLE_NO_CAP);
+	for (uint32_t i = 0; i < windows->nr_origins; i++) {
+		const struct sample_row *sample = evidence->samples->pdata[i];
+
+		windows->origins[i] = (struct origin){
+			.node = graph_node(&model->graph, sample->ip),
+			.anchor = sample->count && sample->weight
+					  ? graph_node(&model->graph, sample->anchor)
+					  : NO_INDEX,
+			.count = (double)sample->count,
+			.weight = (double)sample->weight,
+			.unit = 1,
+		};
+	}
+	for (uint32_t i = 0; i < evidence->pairs->len; i++) {
+		const struct pair_row *pair = evidence->pairs->pdata[i];
+		struct sighting sighting = { evidence->sample_positions[pair->sample - 1],
+					     evidence->run_positions[pair->run - 1],
+					     (double)pair->count, (double)pair->weight };
+
+		if (pair->count && windows->origins[sighting.origin].anchor != NO_INDEX &&
+		    windows_run(windows, sighting.run)->last != NO_INDEX)
+			g_array_append_val(windows->sightings, sighting);
+	}
+	find_length(windows);
+}
+
+static void windows_deinit(struct windows *windows)
+{
+	g_free(windows->origins);
+	g_array_unref(windows->sightings);
+	table_deinit(&windows->inferred_runs);
+}
+
+/* The anchor of a window that begins within a block. */
+static uint32_t anchor_of(const struct model *model, const struct run *run)
+{
+	if (run->first == NO_INDEX)
+		return NO_INDEX;
+	return model->evidence->stream->ahead ? run->last : run->first;
+}
+
+/*
+ * The first and last pass through a loop share an anchor with all the others, but may take far
+ * longer. A sample in code that only few of the anchor's blocks pass is therefore set aside.
+ */
+static void find_relevance(struct windows *windows)
+{
+	const struct model *model = windows->model;
+	g_autofree uint32_t *anchors = g_new(uint32_t, model->runs->len);
+
+	for (uint32_t i = 0; i < model->runs->len; i++)
+		anchors[i] = anchor_of(model, windows_run(windows, i));
+
+	AUTO_BUCKETS blocks =
+		buckets_new(anchors, sizeof(*anchors), 0, model->runs->len, model->graph.nr_nodes);
+
+	for (uint32_t i = 0; i < windows->nr_origins; i++) {
+		struct origin *origin = &windows->origins[i];
+		double all = 0, passing = 0;
+
+		origin->relevance = 1;
+		if (origin->anchor == NO_INDEX)
+			continue;
+		buckets_for_each(index, &blocks, origin->anchor) {
+			const struct run *run = windows_run(windows, *index);
+
+			all += run->flow.value;
+			if (origin->node >= run->first && origin->node <= run->last)
+				passing += run->flow.value;
+		}
+		if (passing > 0)
+			origin->relevance = MAX(pow(passing / all, 3), LEAST_RELEVANCE);
+	}
+}
+
+/* The trigger's events in one execution of a block, or 0 if they cannot be counted. */
+static double counted_events(const struct model *model, const struct run *run)
+{
+	const struct node *nodes = model->graph.nodes;
+	double branches = 1;
+
+	switch (model->evidence->stream->trigger) {
+	case TRIGGER_CLOCK:
+		return run_cycles(run) / model->ghz;
+	case TRIGGER_CYCLES:
+		return run_cycles(run);
+	case TRIGGER_TAKEN_BRANCHES:
+		return 1;
+	case TRIGGER_BRANCHES:
+		for (uint32_t node = run->first; node < run->last; node++)
+			branches += nodes[node].flow == FLOW_CONDITIONAL;
+		return nodes[run->last].instructions ? branches : 0;
+	case TRIGGER_INSTRUCTIONS:
+		return nodes[run->last].instructions ? model_block_size(model, run) : 0;
+	default:
+		return 0;
+	}
+}
+
+static double guessed_events(const struct model *model, double instructions)
+{
+	switch (model->evidence->stream->trigger) {
+	case TRIGGER_CLOCK:
+		return instructions / model->ghz;
+	case TRIGGER_CYCLES:
+	case TRIGGER_INSTRUCTIONS:
+	case TRIGGER_OTHER:
+		return instructions;
+	default:
+		return 1;
+	}
+}
+
+/* Sums over blocks, each times its flow. */
+struct events {
+	double flow, events, counted;
+	double sightings; /* of blocks whose events are counted; not times anything */
+};
+
+static void add_events(struct events *sum, const struct model *model, const struct run *run)
+{
+	double counted = counted_events(model, run);
+
+	sum->flow += run->flow.value;
+	sum->counted += run->flow.value * counted;
+	sum->events += run->flow.value *
+		       (counted ? counted : guessed_events(model, model_block_size(model, run)));
+	if (counted)
+		sum->sightings +=
+			run->row && run->row->cycles ? (double)run->row->count : COUNTED_STRENGTH;
+}
+
+static double empty_share(const struct windows *windows)
+{
+	const struct evidence *evidence = windows->model->evidence;
+	double all = 0, empty = 0;
+
+	for (uint32_t i = 0; i < windows->nr_origins; i++)
+		all += windows->origins[i].weight;
+	for (uint32_t i = 0; i < evidence->stops->len; i++) {
+		const struct stop_row *stop = evidence->stops->pdata[i];
+
+		empty += stop->lag ? 0 : (double)stop->weight;
+	}
+	return all > 0 ? empty / all : 0;
+}
+
+/* An anchor's blocks ran as often as its samples' events divided by the events in one of them. */
+static struct prior *find_priors(struct windows *windows)
+{
+	struct model *model = windows->model;
+	uint32_t nr = model->graph.nr_nodes;
+	g_autofree struct events *events = g_new0(struct events, nr);
+	g_autofree struct amount *relevant = g_new0(struct amount, nr);
+	struct prior *priors = g_new0(struct prior, nr);
+	bool trusted = empty_share(windows) < FEW_EMPTY;
+
+	model_for_each_run(run, model)
+		if (run->first != NO_INDEX)
+			add_events(&events[anchor_of(model, run)], model, run);
+	for (uint32_t i = 0; i < windows->nr_origins; i++) {
+		const struct origin *origin = &windows->origins[i];
+
+		if (origin->anchor == NO_INDEX)
+			continue;
+		priors[origin->anchor].flow += origin->weight;
+		amount_add(&relevant[origin->anchor],
+			   amount_in_doubt(origin->relevance * origin->weight, 1 / origin->count));
+	}
+	model->is_balanced = true;
+	for (uint32_t node = 0; node < nr; node++) {
+		if (!(relevant[node].value > 0))
+			continue;
+		priors[node].windows = 1 / amount_doubt(relevant[node]);
+		priors[node].flow /=
+			events[node].flow > 0
+				? events[node].events / events[node].flow
+				: guessed_events(model, node_size(&model->graph.nodes[node]));
+		priors[node].strength =
+			trusted ? CLAMP(events[node].sightings, 1, COUNTED_STRENGTH) : 1;
+		model->is_balanced &= priors[node].strength == 1;
+	}
+	return priors;
+}
+
+static void count_entries(struct windows *windows)
+{
+	for (uint32_t i = 0; i < windows->nr_origins; i++)
+		windows->origins[i].entries = 0;
+	windows_for_each_sighting(sighting, windows)
+		windows->origins[sighting->origin].entries += sighting->weight;
+	for (uint32_t i = 0; windows->has_gaps && i < windows->nr_origins; i++)
+		windows->origins[i].entries = MAX(windows->origins[i].entries,
+						  windows->origins[i].weight * windows->length);
+}
+
+/* Shares each anchor's flow among the entries of its windows. */
+static void find_units(struct windows *windows, const struct prior *priors)
+{
+	g_autofree double *entries = g_new0(double, windows->model->graph.nr_nodes);
+	struct origin *end = windows->origins + windows->nr_origins;
+
+	for (struct origin *origin = windows->origins; origin < end; origin++)
+		if (origin->anchor != NO_INDEX)
+			entries[origin->anchor] += origin->relevance * origin->entries;
+	for (struct origin *origin = windows->origins; origin < end; origin++)
+		if (origin->anchor != NO_INDEX && entries[origin->anchor] > 0)
+			origin->unit = origin->relevance * priors[origin->anchor].flow /
+				       entries[origin->anchor];
+}
+
+/* What the pairs tell of one run. */
+struct paired {
+	double count, weight;
+	double repeats; /* sightings for each window that begins in the run itself */
+};
+
+static struct paired *sum_pairs(const struct windows *windows, const struct prior *priors)
+{
+	struct paired *paired = g_new0(struct paired, windows->model->runs->len);
+
+	windows_for_each_sighting(sighting, windows) {
+		const struct origin *origin = &windows->origins[sighting->origin];
+
+		if (!sighting->count)
+			continue;
+		paired[sighting->run].count += sighting->count;
+		paired[sighting->run].weight += sighting->weight;
+		if (anchor_of(windows->model, windows_run(windows, sighting->run)) ==
+		    origin->anchor)
+			paired[sighting->run].repeats += sighting->weight * origin->unit *
+							 windows->length /
+							 priors[origin->anchor].flow;
+	}
+	return paired;
+}
+
+/*
+ * Sightings whose pairs were not kept. Where none are, taken branches are the trigger and all have
+ * one weight. Otherwise their windows began nearby, and are taken to have begun in the run itself.
+ */
+static void add_unpaired(struct windows *windows, const struct paired *paired)
+{
+	const struct model *model = windows->model;
+	g_autofree double *group_counts = g_new0(double, model_nr_groups(model));
+
+	model_for_each_run(run, model)
+		if (run->row && run->last != NO_INDEX)
+			group_counts[model_group(model, run->last)] += (double)run->row->count;
+	for (uint32_t i = 0; i < model->evidence->runs->len; i++) {
+		struct run *run = windows_run(windows, i);
+		double count = (double)run->row->count - paired[i].count;
+		double weight = (double)run->row->weight - paired[i].weight, unit;
+		struct run block = *run;
+
+		if (run->last == NO_INDEX || count <= 0 || weight <= 0)
+			continue;
+		block.first = MIN(run->first, run->last);
+		unit = counted_events(model, &block);
+		unit = 1 / (unit ? unit : guessed_events(model, model_block_size(model, &block)));
+		unit = paired[i].weight > 0 ? (run->flow.value - run->inferred) / paired[i].weight
+					    : unit / windows->length;
+
+		double burst = 1 + (windows->length - 1) * (double)run->row->count /
+					   group_counts[model_group(model, run->last)];
+
+		amount_add(&run->flow, amount_in_doubt(unit * weight, MIN(burst / count, 1)));
+	}
+}
+
+/* Sightings in one window are not independent: a run that repeats is seen in bursts. */
+static void find_flows(struct windows *windows, const struct prior *priors)
+{
+	g_autofree struct paired *paired = sum_pairs(windows, priors);
+
+	model_for_each_run(run, windows->model) {
+		run->flow = (struct amount){ 0 };
+		run->inferred = 0;
+	}
+	windows_for_each_sighting(sighting, windows) {
+		if (sighting->run == NO_INDEX)
+			continue;
+
+		const struct origin *origin = &windows->origins[sighting->origin];
+		struct run *run = windows_run(windows, sighting->run);
+		double flow = sighting->weight * origin->unit;
+		double burst = MAX(MIN(1 + paired[sighting->run].repeats, windows->length),
+				   sighting->count / origin->count);
+
+		run->flow.value += flow;
+		if (sighting->count)
+			run->flow.variance += flow * flow * MIN(burst / sighting->count, 1);
+		else
+			run->inferred += flow;
+	}
+	if (windows->has_gaps)
+		add_unpaired(windows, paired);
+}
+
+/* What was inferred is no surer than the sightings of the branch that it ends with. */
+static void doubt_inferred(struct model *model)
+{
+	g_autofree struct amount *seen = g_new0(struct amount, model->graph.nr_nodes);
+	g_autofree double *all = g_new0(double, model->graph.nr_nodes);
+
+	model_for_each_run(run, model) {
+		if (run->last == NO_INDEX)
+			continue;
+		amount_add(&seen[run->last],
+			   (struct amount){ run->flow.value - run->inferred, run->flow.variance });
+		all[run->last] += run->flow.value;
+	}
+	model_for_each_run(run, model) {
+		if (!(run->inferred > 0))
+			continue;
+
+		double doubt = seen[run->last].variance > 0 ? amount_doubt(seen[run->last]) : 1;
+
+		run->flow.variance =
+			MAX(run->flow.variance, doubt * all[run->last] * run->flow.value);
+	}
+}
+
+/* The oldest entry of a window shows no block, and blocks must make up for that. */
+static void scale_blocks(struct model *model)
+{
+	double entries = 0, blocks = 0;
+
+	model_for_each_run(run, model) {
+		entries += run->flow.value;
+		blocks += run->first == NO_INDEX ? 0 : run->flow.value;
+	}
+	model->block_share = blocks > 0 ? blocks / entries : 1;
+	model_for_each_run(run, model) {
+		if (run->first == NO_INDEX)
+			continue;
+		run->flow = amount_times(run->flow, 1 / model->block_share);
+		run->inferred /= model->block_share;
+	}
+}
+
+/* Makes the flows account for all the trigger's events. */
+static void normalise(const struct windows *windows)
+{
+	struct model *model = windows->model;
+	enum trigger trigger = model->evidence->stream->trigger;
+	g_autofree bool *has_flow = g_new0(bool, model->graph.nr_nodes);
+	struct events sum = { 0 };
+	double weight = 0, count = 0;
+
+	model_for_each_run(run, model) {
+		if (run->first == NO_INDEX || !(run->flow.value > 0))
+			continue;
+		add_events(&sum, model, run);
+		memset(has_flow + run->first, true, run->last - run->first + 1);
+	}
+	for (uint32_t i = 0; i < windows->nr_origins; i++) {
+		const struct origin *origin = &windows->origins[i];
+
+		if (origin->anchor == NO_INDEX &&
+		    (origin->node == NO_INDEX || !has_flow[origin->node]))
+			continue;
+		weight += origin->weight;
+		count += origin->count;
+	}
+	if (!(sum.events > 0 && weight > 0))
+		return;
+	model_for_each_run(run, model) {
+		run->flow = amount_times(run->flow, weight / sum.events);
+		run->inferred *= weight / sum.events;
+	}
+	/* A period of 1 is an unknown one. */
+	model->is_absolute = sum.counted >= COUNTED_ENOUGH * sum.events && weight > count &&
+			     (trigger != TRIGGER_CLOCK || model->knows_cycles);
+}
+
+void model_weigh(struct model *model)
+{
+	struct windows windows;
+
+	windows_init(&windows, model);
+	model_for_each_run(run, model)
+		run->flow.value = run->last == NO_INDEX ? 0 : (double)run->row->weight;
+	for (uint32_t round = 0, nr_seen = windows.sightings->len; round < ROUNDS; round++) {
+		g_autofree struct prior *priors = NULL;
+
+		g_array_set_size(windows.sightings, nr_seen);
+		if (nr_seen && model->evidence->stops->len)
+			windows_complete(&windows);
+		count_entries(&windows);
+		find_relevance(&windows);
+		priors = find_priors(&windows);
+		find_units(&windows, priors);
+		if (nr_seen) {
+			windows_balance(&windows, priors);
+			find_units(&windows, priors);
+		}
+		find_flows(&windows, priors);
+		if (!nr_seen)
+			break;
+	}
+	doubt_inferred(model);
+	scale_blocks(model);
+	normalise(&windows);
+	windows_deinit(&windows);
+}
