@@ -115,6 +115,9 @@ void binary_absorb(struct binary *into, const struct binary *from)
 		into->build_id = from->build_id;
 	if (into->arch == ARCH_UNKNOWN)
 		into->arch = from->arch;
+	/* The other's offsets have yet to be looked up. */
+	if (!from->image->saved && !from->image->searched)
+		into->image->saved = false;
 	image_absorb(into->image, from->image, false);
 }
 

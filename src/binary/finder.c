@@ -192,6 +192,15 @@ static void add_debug_link_places(struct finder *finder, const char *link)
 	}
 }
 
+/* Where the right file could not be had at the time, the one at its path now is likely another. */
+static bool path_can_be_trusted(const struct finder *finder)
+{
+	const struct binary *binary = finder->binary;
+
+	return binary->build_id.size || binary->image->found || finder->search->symfs_fd >= 0 ||
+	       !(binary->live || binary->image->saved);
+}
+
 static void add_recorded_path(struct finder *finder)
 {
 	const struct binary *binary = finder->binary;
@@ -200,8 +209,7 @@ static void add_recorded_path(struct finder *finder)
 		/* Our own is the right one only on this system, which a build ID can show. */
 		if (binary->build_id.size || (binary->live && binary->arch != ARCH_X86_32))
 			add(finder, ORIGIN_VDSO, OUR_ROOT, g_strdup("this kernel's vDSO"));
-	} else if (!binary->live || binary->build_id.size) {
-		/* If a live file could not be held, another may have its path by now. */
+	} else if (path_can_be_trusted(finder)) {
 		ADD_PATH(finder, home_root(finder), binary->path);
 		if (finder->search->symfs_fd >= 0 && binary->build_id.size)
 			ADD_PATH(finder, OUR_ROOT, binary->path);

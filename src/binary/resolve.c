@@ -16,6 +16,7 @@
 #define MAX_READ_MEMORY (4ULL << 30)
 #define MAX_READ_NS (30 * NS_PER_S)
 #define KEEP_UNUSED_NS (300 * NS_PER_S)
+#define MAX_TRIES 3
 #define MAX_IDS_SHOWN 3
 
 struct reading {
@@ -50,14 +51,17 @@ static int read_binary(struct reading *reading, const struct search_path *search
 		       struct binary **out)
 {
 	g_autoptr(GBytes) answer = NULL;
-	int err = -ENODATA;
+	int err = -EDEADLK;
 
-	reading->finder = finder_new(reading->request.binary, search);
-	if (finder_has_candidate(reading->finder))
-		err = run_child(read_in_child, serve_reader, reading, &answer);
-	if (!reading->request.binary->image->searched)
-		finder_report(reading->finder);
-	finder_free(reading->finder);
+	for (int i = 0; i < MAX_TRIES && err == -EDEADLK; i++) {
+		reading->finder = finder_new(reading->request.binary, search);
+		err = finder_has_candidate(reading->finder)
+			      ? run_child(read_in_child, serve_reader, reading, &answer)
+			      : -ENODATA;
+		if (!reading->request.binary->image->searched)
+			finder_report(reading->finder);
+		finder_free(reading->finder);
+	}
 	if (!err && binary_unpack(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer), out))
 		err = -EFAULT;
 	return err;

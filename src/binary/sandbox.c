@@ -5,6 +5,7 @@
 #include <linux/audit.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
@@ -150,16 +151,18 @@ static bool drop_privileges(void)
 }
 
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define ALLOW(call)                                                                                \
-	BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##call, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
+#define IF_EQUAL(value, then_skip, else_skip)                                                      \
+	BPF_JUMP(BPF_JMP | BPF_JEQ, value, then_skip, else_skip)
+#define RETURN(action) BPF_STMT(BPF_RET, action)
+#define ALLOW(call) IF_EQUAL(SYS_##call, 0, 1), RETURN(SECCOMP_RET_ALLOW)
 
 /* Other calls fail and do not kill: libdw tries to open files that the DWARF names. */
 static bool restrict_system_calls(void)
 {
 	struct sock_filter filter[] = {
 		LOAD(arch),
-		BPF_JUMP(BPF_JMP | BPF_JEQ, OWN_AUDIT_ARCH, 1, 0),
-		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+		IF_EQUAL(OWN_AUDIT_ARCH, 1, 0),
+		RETURN(SECCOMP_RET_KILL_PROCESS),
 		LOAD(nr),
 		ALLOW(read),
 		ALLOW(pread64),
@@ -175,10 +178,16 @@ static bool restrict_system_calls(void)
 		ALLOW(munmap),
 		ALLOW(mprotect),
 		ALLOW(madvise),
-		ALLOW(futex),
 		ALLOW(clock_gettime),
 		ALLOW(exit_group),
-		BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
+		/* A wait is for a lock that another thread held at the fork, and would never end.
+		 */
+		IF_EQUAL(SYS_futex, 0, 4),
+		LOAD(args[1]),
+		IF_EQUAL(FUTEX_WAKE_PRIVATE, 0, 1),
+		RETURN(SECCOMP_RET_ALLOW),
+		RETURN(SECCOMP_RET_KILL_PROCESS),
+		RETURN(SECCOMP_RET_ERRNO | EPERM),
 	};
 	struct sock_fprog program = { G_N_ELEMENTS(filter), filter };
 
@@ -288,6 +297,17 @@ static int serve_child(const struct sandbox_job *job, int channel, GBytes **answ
 	return -EFAULT;
 }
 
+/* Returns the signal that ended it, or 0. */
+static int end_child(pid_t child)
+{
+	int status = 0;
+
+	/* If we may not signal its new user, the child ends at its limit on CPU time. */
+	kill(child, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+	return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
 int sandbox_run(const struct sandbox_job *job, GBytes **answer)
 {
 	int channel[2];
@@ -304,10 +324,7 @@ int sandbox_run(const struct sandbox_job *job, GBytes **answer)
 	if (!err)
 		err = serve_child(job, channel[0], answer);
 	close(channel[0]);
-	if (child > 0) {
-		/* If we may not signal its new user, the child ends at its limit on CPU time. */
-		kill(child, SIGKILL);
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	}
+	if (child > 0 && end_child(child) == SIGSYS && err)
+		return -EDEADLK;
 	return err;
 }

@@ -17,7 +17,10 @@ struct sandbox_job {
 	uint64_t max_memory, max_ns; /* time spent serving does not count */
 };
 
-/* Fails silently: -ENODATA if the work gave no answer, -ETIME, or -EFAULT if the child died. */
+/*
+ * Fails silently: -ENODATA if the work gave no answer, -ETIME, -EFAULT if the child died, or
+ * -EDEADLK if it was forked while another thread held a lock, when it is worth running again.
+ */
 int sandbox_run(const struct sandbox_job *job, GBytes **answer);
 
 /* For the child. Returns the descriptor that the parent served, or -1. */

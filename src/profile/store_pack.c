@@ -1,0 +1,143 @@
+#include "base/arena.h"
+#include "profile/store.pb-c.h"
+#include "profile/store_message.h"
+
+static void pack_tallies(struct arena *arena, const struct profile *profile, Cyc__Profile *out)
+{
+	size_t nr = 0;
+
+	for (int group = 0; group < NR_TALLY_GROUPS; group++)
+		nr += g_tree_nnodes(profile->tallies[group]);
+	out->tallies = ARENA_NEW(arena, Cyc__Tally *, nr);
+	for (int group = 0; group < NR_TALLY_GROUPS; group++) {
+		for (GTreeNode *node = g_tree_node_first(profile->tallies[group]); node;
+		     node = g_tree_node_next(node)) {
+			Cyc__Tally *tally = ARENA_NEW(arena, Cyc__Tally, 1);
+
+			cyc__tally__init(tally);
+			tally->group = group;
+			tally->name = g_tree_node_key(node);
+			tally->count = *(uint64_t *)g_tree_node_value(node);
+			out->tallies[out->n_tallies++] = tally;
+		}
+	}
+}
+
+static Cyc__Context *pack_context(struct arena *arena, const struct context *context)
+{
+	Cyc__Context *out = ARENA_NEW(arena, Cyc__Context, 1);
+
+	cyc__context__init(out);
+	out->source = context->stream.source;
+	out->trigger = context->stream.trigger;
+	out->event = (char *)context->stream.event;
+	out->ahead = context->stream.ahead;
+	out->filtered = context->stream.filtered;
+	out->comm = (char *)context->comm;
+	out->container = (char *)context->container;
+	out->pod = (char *)context->pod;
+	out->core_type = (char *)context->core_type;
+	return out;
+}
+
+/* The values of each word of the rows, or NULL for a word that is always 0. */
+static int64_t **transpose(struct arena *arena, const struct table *table)
+{
+	g_autofree uint64_t *any = g_new0(uint64_t, table->words);
+	int64_t **values = ARENA_NEW(arena, int64_t *, table->words);
+
+	for (uint32_t i = 0; i < table->nr; i++)
+		for (uint32_t word = 0; word < table->words; word++)
+			any[word] |= ((const uint64_t *)table_row(table, i))[word];
+	for (uint32_t word = 0; word < table->words; word++)
+		values[word] = any[word] ? ARENA_NEW(arena, int64_t, table->nr) : NULL;
+	for (uint32_t i = 0; i < table->nr; i++) {
+		const uint64_t *row = table_row(table, i);
+
+		for (uint32_t word = 0; word < table->words; word++) {
+			uint64_t base =
+				i && word < table->key_words ? (row - table->words)[word] : 0;
+
+			if (values[word])
+				values[word][i] = (int64_t)(row[word] - base);
+		}
+	}
+	return values;
+}
+
+static Cyc__Table *pack_table(struct arena *arena, const struct schema *schema,
+			      const struct table *table)
+{
+	Cyc__Table *out = ARENA_NEW(arena, Cyc__Table, 1);
+	int64_t **values = transpose(arena, table);
+
+	cyc__table__init(out);
+	out->name = (char *)schema->name;
+	out->rows = table->nr;
+	out->columns = ARENA_NEW(arena, Cyc__Column *, table->words);
+	for (const struct column *column = schema->columns; column->name; column++) {
+		for (uint32_t word = 0; word < column->words; word++, values++) {
+			if (!*values)
+				continue;
+
+			Cyc__Column *packed = ARENA_NEW(arena, Cyc__Column, 1);
+
+			cyc__column__init(packed);
+			packed->name = (char *)column->name;
+			packed->word = word;
+			packed->n_values = table->nr;
+			packed->values = *values;
+			out->columns[out->n_columns++] = packed;
+		}
+	}
+	return out;
+}
+
+/* Returns the packed binaries, to which the message only points. */
+static GPtrArray *pack_binaries(struct arena *arena, const struct profile *profile, bool with_code,
+				Cyc__Profile *out)
+{
+	GPtrArray *packed = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	g_autoptr(GArray) requests = profile_offsets(profile);
+
+	out->binaries = ARENA_NEW(arena, ProtobufCBinaryData, requests->len);
+	for (uint32_t i = 1; i < requests->len; i++) {
+		GBytes *bytes =
+			binary_pack(&g_array_index(requests, struct resolve_request, i), with_code);
+		ProtobufCBinaryData *data = &out->binaries[out->n_binaries++];
+
+		data->data = (uint8_t *)g_bytes_get_data(bytes, &data->len);
+		g_ptr_array_add(packed, bytes);
+	}
+	return packed;
+}
+
+GBytes *profile_pack(const struct profile *profile, bool with_code)
+{
+	Cyc__Profile out = CYC__PROFILE__INIT;
+	Cyc__Table *tables[NR_TABLES];
+	struct arena arena;
+
+	arena_init(&arena, 0);
+	out.title = profile->title;
+	out.start_ns = profile->start_ns;
+	out.end_ns = profile->end_ns;
+	out.samples = profile->samples;
+	out.entries = profile->entries;
+	out.cycles = profile->cycles;
+	pack_tallies(&arena, profile, &out);
+	out.contexts = ARENA_NEW(&arena, Cyc__Context *, profile->contexts->len);
+	for (uint32_t i = 0; i < profile->contexts->len; i++)
+		out.contexts[out.n_contexts++] = pack_context(&arena, profile_context(profile, i));
+	out.tables = tables;
+	for (int id = 0; id < NR_TABLES; id++)
+		if (profile->tables[id].nr)
+			tables[out.n_tables++] =
+				pack_table(&arena, schema_of(id), &profile->tables[id]);
+
+	g_autoptr(GPtrArray) binaries = pack_binaries(&arena, profile, with_code, &out);
+	GBytes *bytes = message_pack(&out.base);
+
+	arena_deinit(&arena);
+	return bytes;
+}
