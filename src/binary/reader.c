@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "binary/lines.h"
+#include "binary/dwarf_lines.h"
 #include "binary/sandbox.h"
 #include "binary/symbol_text.h"
 
@@ -130,7 +130,7 @@ static void read_dwarf(struct reader *reader)
 		if (shared)
 			dwarf_setalt(dwarf, dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL));
 	}
-	lines_read(reader->result->image, dwarf, reader->want & WANT_INLINES);
+	dwarf_lines_read(reader->result->image, dwarf, reader->want & WANT_INLINES);
 }
 
 static const struct symbol *find_unwound(struct reader *reader, uint64_t address)

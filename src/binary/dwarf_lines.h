@@ -6,4 +6,4 @@
 #include "binary/image.h"
 
 /* Fills in the line table of each of the image's functions that the DWARF describes. */
-void lines_read(struct image *image, Dwarf *dwarf, bool with_inlines);
+void dwarf_lines_read(struct image *image, Dwarf *dwarf, bool with_inlines);

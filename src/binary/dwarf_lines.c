@@ -1,4 +1,4 @@
-#include "binary/lines.h"
+#include "binary/dwarf_lines.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -329,7 +329,7 @@ static void read_unit(struct unit *unit, bool with_inlines)
 }
 
 /* Units are asked for their ranges one by one, since clang writes no .debug_aranges. */
-void lines_read(struct image *image, Dwarf *dwarf, bool with_inlines)
+void dwarf_lines_read(struct image *image, Dwarf *dwarf, bool with_inlines)
 {
 	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
