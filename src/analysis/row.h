@@ -28,3 +28,9 @@ struct row {
 	const char *container, *pod, *core_type;
 	struct figure share; /* a percentage */
 };
+
+/* A row of an array whose type is not known here. */
+static inline void *row_at(const GArray *rows, uint32_t index)
+{
+	return rows->data + (size_t)index * g_array_get_element_size((GArray *)rows);
+}

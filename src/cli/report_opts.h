@@ -35,5 +35,8 @@ struct report_opts {
 
 void report_opts_deinit(struct report_opts *opts);
 
+/* Fails if a profile has no samples, and warns of filters that match nothing in it. */
+int report_check_profile(const struct profile *profile, const struct filter *filter);
+
 /* Saves a resolved profile if asked to, and prints its report. */
 int report_profile(const struct profile *profile, const struct report_opts *opts);

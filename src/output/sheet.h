@@ -27,9 +27,3 @@ void sheet_deinit(struct sheet *sheet);
 
 /* A field's heading, where shares are of time or else of executions. */
 const char *sheet_heading(const struct field *field, bool share_of_time);
-
-/* A row of an array whose type is not known here. */
-static inline void *row_at(const GArray *rows, uint32_t index)
-{
-	return rows->data + (size_t)index * g_array_get_element_size((GArray *)rows);
-}

@@ -9,29 +9,70 @@ const struct column step_columns[] = {
 const struct column path_columns[] = {
 	COLUMN_REFERRING(step, COLUMN_ROW, TABLE_STEPS),
 	COLUMN_REFERRING(frame, COLUMN_ROW_OR_NONE, TABLE_FRAMES),
+	COLUMN(path_row, links, COLUMN_NUMBER),
 	COLUMN(path_row, count, COLUMN_SUM),
 	COLUMN(path_row, weight, COLUMN_SUM),
+	COLUMN(path_row, passes, COLUMN_SUM),
 	{ 0 },
 };
+
+struct path {
+	uint32_t runs[PATH_DEPTH], passes[PATH_DEPTH];
+	uint32_t depth, links;
+};
+
+/* Stops at a gap in the record, and at the first run for which there is no room. */
+static void fold(const struct table *table, const uint32_t *runs, uint32_t nr, struct path *path)
+{
+	for (uint32_t i = 0; i < nr; i++) {
+		uint32_t at = 0;
+
+		while (at < path->depth && path->runs[at] != runs[i])
+			at++;
+		if (at < path->depth) {
+			path->passes[at]++;
+			path->links |= (1U << path->depth) - (2U << at);
+			continue;
+		}
+
+		uint64_t flags = ((const struct run_row *)table_row(table, runs[i] - 1))->flags;
+
+		if (flags & RUN_DOUBLED)
+			continue;
+		/* The far end's entry has no start, and would only set like paths apart. */
+		if (at == PATH_DEPTH || flags & RUN_INTERRUPTED || (at && flags & RUN_OLDEST))
+			return;
+		path->runs[at] = runs[i];
+		path->passes[path->depth++] = 1;
+		if (flags & RUN_IMPOSSIBLE && !(flags & RUN_FILTERED))
+			return;
+	}
+}
 
 void paths_add(struct profile *profile, const uint32_t *runs, uint32_t nr, uint64_t frame,
 	       uint64_t weight)
 {
 	struct table *steps = &profile->tables[TABLE_STEPS];
-	struct path_row *path = NULL;
+	struct path_row *row = NULL;
+	struct path path = { 0 };
 	uint64_t step = 0;
 
-	for (uint32_t i = 0; i < nr && (step || !i); i++) {
-		struct step_row *row = TABLE_GET(steps, step, runs[i]);
+	fold(&profile->tables[TABLE_RUNS], runs, nr, &path);
+	if (!path.depth)
+		return;
+	for (uint32_t i = 0; i < path.depth && (step || !i); i++) {
+		struct step_row *next = TABLE_GET(steps, step, path.runs[i]);
 
-		step = row ? table_index(steps, row) + 1 : 0;
+		step = next ? next - (struct step_row *)steps->rows + 1 : 0;
 	}
 	if (step)
-		path = TABLE_GET(&profile->tables[TABLE_PATHS], step, frame);
-	if (!path) {
+		row = TABLE_GET(&profile->tables[TABLE_PATHS], step, frame, path.links);
+	if (!row) {
 		profile_tally(profile, TALLY_DROPPED, schema_of(TABLE_PATHS)->name, 1);
 		return;
 	}
-	path->count++;
-	path->weight += weight;
+	row->count++;
+	row->weight += weight;
+	for (uint32_t i = 0; i < path.depth; i++)
+		row->passes[i] += path.passes[i];
 }
