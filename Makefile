@@ -75,7 +75,7 @@ clean:
 	rm -rf $(O)
 
 include $(sort $(wildcard mk/*.mk))
--include $(shell find $(O) -name '*.d' -not -path '$(O)/guest/*' -not -path '$(O)/asan/*' 2>/dev/null)
+-include $(shell find $(addprefix $(O)/,bench bpf gen src tests) -name '*.d' 2>/dev/null)
 
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -37,6 +37,10 @@ GArray *profile_offsets(const struct profile *profile)
 	TABLE_GET(&locs, 0);
 	for (int id = 0; id < NR_TABLES; id++)
 		gather_locs(profile, id, &locs);
+	/* A caller is named by its call, which ends just before the return address. */
+	table_for_each(const struct frame_row, frame, &profile->tables[TABLE_FRAMES])
+		if (loc_offset(frame->address))
+			TABLE_GET(&locs, frame->address - 1);
 	qsort(locs.rows, locs.nr, sizeof(loc_t), compare_offsets);
 
 	g_array_set_clear_func(requests, clear_request);
