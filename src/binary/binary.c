@@ -44,6 +44,11 @@ void binary_set_process(struct binary *binary, pid_t pid)
 		binary->image->jit_map = jit_map_of_process(pid);
 }
 
+void binary_set_kernel_text(struct binary *binary, uint64_t runtime_addr)
+{
+	binary->image->fingerprint = runtime_addr;
+}
+
 static size_t unpadded_size(const struct build_id *id)
 {
 	size_t size = id->size;

@@ -96,6 +96,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(binary_t, binary_unref)
  */
 void binary_set_process(struct binary *binary, pid_t pid);
 
+/* Says where a recording's kernel had _text, so that names can be taken from another boot. */
+void binary_set_kernel_text(struct binary *binary, uint64_t runtime_addr);
+
 /* Equal but for trailing zeros, with which old recordings pad an ID to 20 bytes. */
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 /* In hexadecimal; empty if unknown. Caller frees. */

@@ -7,6 +7,7 @@
 
 #include "binary/image.h"
 
+#define MAX_CHECKED_SIZE (1U << 30)
 #define MAX_MINI_DEBUG_SIZE (256U << 20)
 
 static const uint8_t *bytes_at(const struct elf_file *file, uint64_t offset, uint64_t size)
@@ -203,7 +204,8 @@ uint64_t elf_file_fingerprint(const struct elf_file *file)
 
 	uint64_t place = table_hash(TABLE_KEY(text.sh_offset, text.sh_addr, text.sh_size)) | 1;
 
-	return place << 32 | crc32_z(0, file->bytes + text.sh_offset, text.sh_size);
+	return place << 32 |
+	       crc32_z(0, file->bytes + text.sh_offset, MIN(text.sh_size, MAX_CHECKED_SIZE));
 }
 
 struct elf_file *elf_file_mini_debug(const struct elf_file *file)

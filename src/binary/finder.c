@@ -76,8 +76,10 @@ bool offer_matches(const struct offer *offer, const struct binary *binary)
 
 	if (binary->kind == BINARY_ANON)
 		return !strcmp(name, map_name);
-	return binary->kind != BINARY_KERNEL &&
-	       (has_id(offer, &binary->build_id) || !strcmp(name, base_name(binary->path)));
+	if (binary->kind == BINARY_KERNEL)
+		return binary->build_id.size && binary->image->fingerprint &&
+		       (has_id(offer, &binary->build_id) || g_str_has_prefix(name, "vmlinux"));
+	return has_id(offer, &binary->build_id) || !strcmp(name, base_name(binary->path));
 }
 
 static void add(struct finder *finder, enum origin origin, int root_fd, char *path)
@@ -117,11 +119,23 @@ static int home_root(const struct finder *finder)
 	return finder->binary->live ? finder->process_root_fd : OUR_ROOT;
 }
 
-static void add_perf_cache(struct finder *finder, const char *id_path)
+static char *perf_cache(void)
 {
 	const char *chosen = getenv("PERF_BUILDID_DIR");
-	g_autofree char *cache =
-		chosen ? g_strdup(chosen) : g_build_filename(g_get_home_dir(), ".debug", NULL);
+
+	return chosen ? g_strdup(chosen) : g_build_filename(g_get_home_dir(), ".debug", NULL);
+}
+
+static char *path_of_id(const struct build_id *id)
+{
+	g_autofree char *text = build_id_text(id);
+
+	return g_strdup_printf("/.build-id/%.2s/%s", text, text + 2);
+}
+
+static void add_perf_cache(struct finder *finder, const char *id_path)
+{
+	g_autofree char *cache = perf_cache();
 
 	if (finder->role != ROLE_MAIN)
 		ADD_PATH(finder, OUR_ROOT, cache, id_path, "/debug");
@@ -133,8 +147,7 @@ static void add_perf_cache(struct finder *finder, const char *id_path)
 
 static void add_by_id(struct finder *finder, const struct build_id *id)
 {
-	g_autofree char *text = build_id_text(id);
-	g_autofree char *id_path = g_strdup_printf("/.build-id/%.2s/%s", text, text + 2);
+	g_autofree char *id_path = path_of_id(id);
 	int roots[] = { home_root(finder), OUR_ROOT };
 
 	for (size_t i = roots[0] == OUR_ROOT; i < G_N_ELEMENTS(roots); i++) {
@@ -227,13 +240,35 @@ static void add_jit_map_places(struct finder *finder)
 		ADD_PATH(finder, home_root(finder), "/tmp/", name);
 }
 
+/* Modules load elsewhere at each boot, so a saved kernel takes nothing more from kallsyms. */
+static void add_kernel_places(struct finder *finder)
+{
+	const struct binary *binary = finder->binary;
+	bool recorded =
+		binary->build_id.size && binary->image->fingerprint && !binary->image->found;
+	struct build_id running = { 0 };
+
+	if (finder->role != ROLE_MAIN) {
+		add_offers(finder);
+		return;
+	}
+	if (recorded && !binary->live) {
+		g_autofree char *id_path = path_of_id(&binary->build_id);
+		g_autofree char *cache = perf_cache();
+
+		ADD_PATH(finder, OUR_ROOT, cache, id_path, "/kallsyms");
+		host_kernel_build_id(&running);
+	}
+	if (binary->live || (recorded && build_id_equal(&running, &binary->build_id)))
+		ADD_PATH(finder, OUR_ROOT, "/proc/kallsyms");
+}
+
 static void list_candidates(struct finder *finder, const char *link)
 {
 	const struct binary *binary = finder->binary;
 
 	if (binary->kind == BINARY_KERNEL) {
-		if (binary->live && finder->role == ROLE_MAIN)
-			ADD_PATH(finder, OUR_ROOT, "/proc/kallsyms");
+		add_kernel_places(finder);
 	} else if (binary->kind == BINARY_ANON) {
 		add_jit_map_places(finder);
 	} else if (binary->fd >= 0 && finder->role == ROLE_MAIN) {
@@ -295,7 +330,7 @@ static void complain(struct finder *finder, const char *reason)
 	g_array_append_val(finder->complaints, complaint);
 }
 
-bool finder_has_candidate(struct finder *finder)
+static bool open_next(struct finder *finder)
 {
 	while (finder->opened_fd < 0 && finder->next < finder->candidates->len) {
 		finder->next++;
@@ -309,6 +344,12 @@ bool finder_has_candidate(struct finder *finder)
 	return finder->opened_fd >= 0;
 }
 
+bool finder_has_candidate(struct finder *finder)
+{
+	return open_next(finder) ||
+	       (finder->binary->kind == BINARY_KERNEL && finder->search->offers->len);
+}
+
 static void note_refusal(struct finder *finder, const struct file_question *question)
 {
 	static const char *const reasons[NR_REFUSALS] = {
@@ -317,6 +358,7 @@ static void note_refusal(struct finder *finder, const struct file_question *ques
 		[REFUSAL_CHECKSUM] = "it is from another build",
 		[REFUSAL_OTHER_CODE] = "its code is not what was profiled",
 		[REFUSAL_HIDDEN] = "it hides the addresses; see the sysctl kernel.kptr_restrict",
+		[REFUSAL_NO_TEXT] = "it, or the profile, does not say where the kernel begins",
 	};
 	g_autofree char *found = build_id_text(&question->refused_id);
 	g_autofree char *wanted = build_id_text(&finder->build_id);
@@ -350,7 +392,7 @@ int finder_serve(struct finder *finder, const struct file_question *question)
 		list_candidates(finder, question->link);
 	}
 
-	int fd = finder_has_candidate(finder) ? finder->opened_fd : -ENOENT;
+	int fd = open_next(finder) ? finder->opened_fd : -ENOENT;
 
 	finder->opened_fd = -1;
 	return fd;

@@ -21,7 +21,7 @@ struct finder;
 struct finder *finder_new(const struct binary *binary, const struct search_path *search);
 void finder_free(struct finder *finder);
 
-/* Whether there is any file to try for ROLE_MAIN. */
+/* Whether there is any file to try at all. */
 bool finder_has_candidate(struct finder *finder);
 /* Opens the next file to try, or returns < 0. The question is not trusted. */
 int finder_serve(struct finder *finder, const struct file_question *question);

@@ -191,7 +191,7 @@ static void copy_table(struct image *image, struct line_table *into, const struc
 
 /* Gives a function whatever it lacks of another with the same bounds. */
 static void complete(struct image *image, struct known_function *into,
-		     const struct known_function *from)
+		     const struct known_function *from, bool overrules)
 {
 	if (!into->function.name) {
 		into->function.name = image_string(image, from->function.name);
@@ -200,18 +200,20 @@ static void complete(struct image *image, struct known_function *into,
 	if (!into->function.code)
 		into->function.code = g_memdup2(from->function.code, from->function.size);
 	if (from->table.nr_rows &&
-	    (!into->table.nr_rows || (from->table.nr_calls && !into->table.nr_calls)))
+	    (!into->table.nr_rows || from->table.nr_calls > into->table.nr_calls ||
+	     (overrules && (from->sought & WANT_INLINES))))
 		copy_table(image, &into->table, &from->table);
 	into->sought |= from->sought;
-	into->used_ns = MAX(into->used_ns, from->used_ns);
 }
 
-static void append_copy(struct image *image, const struct known_function *known)
+static struct known_function *append_copy(struct image *image, const struct known_function *known)
 {
 	struct function bounds = { .address = known->function.address,
 				   .size = known->function.size };
+	struct known_function *copy = image_append(image, &bounds);
 
-	complete(image, image_append(image, &bounds), known);
+	complete(image, copy, known, false);
+	return copy;
 }
 
 static void absorb_functions(struct image *into, const GPtrArray *from, bool overrules)
@@ -230,9 +232,10 @@ static void absorb_functions(struct image *into, const GPtrArray *from, bool ove
 		for (after = at; starts_before(old, after, end_of(function)); after++)
 			named |= function_at(old, after)->name != NULL;
 
-		if (after > at && !overrules && same_bounds(function, function_at(old, at))) {
-			complete(into, old->pdata[at], from->pdata[i]);
-		} else if (after == at || overrules || (function->name && !named)) {
+		if (after > at && same_bounds(function, function_at(old, at)) &&
+		    !overlap_contradicts(function, function_at(old, at))) {
+			complete(into, old->pdata[at], from->pdata[i], overrules);
+		} else if (after == at || (function->name && (overrules || !named))) {
 			while (at < after)
 				function_free(old->pdata[at++]);
 			append_copy(into, from->pdata[i]);
@@ -278,9 +281,12 @@ void image_trim(struct image *image, uint64_t before_ns)
 		return;
 	table_deinit(&image->misses);
 	start_functions(image);
-	for (uint32_t i = 0; i < functions->len; i++)
-		if (((struct known_function *)functions->pdata[i])->used_ns >= before_ns)
-			append_copy(image, functions->pdata[i]);
+	for (uint32_t i = 0; i < functions->len; i++) {
+		const struct known_function *known = functions->pdata[i];
+
+		if (known->used_ns >= before_ns)
+			append_copy(image, known)->used_ns = known->used_ns;
+	}
 	free_functions(functions, strings);
 	image->kept_bytes = bytes_held(image);
 }

@@ -28,13 +28,16 @@ struct known_function {
 	struct function function;
 	struct line_table table;
 	unsigned int sought; /* enum resolve_want: what was looked for, whether or not it exists */
-	uint64_t used_ns;    /* when a request last named it */
+	uint64_t used_ns;    /* when a request last named it; 0 if it came from another copy */
 };
 
 struct image {
 	gatomicrefcount references; /* of the binary */
 	bool found;
-	/* Tells different code under one build ID or path apart. 0 if nothing was read. */
+	/*
+	 * Tells different code under one build ID or path apart; 0 if unknown. For the kernel it is
+	 * the address of _text, which differs from boot to boot.
+	 */
 	uint64_t fingerprint;
 	GArray *segments;      /* struct segment */
 	GPtrArray *functions;  /* struct known_function, ascending and disjoint */
@@ -67,7 +70,7 @@ const struct segment *image_segment(const struct image *image, uint64_t offset);
 
 /* Whether the two give different names or code to any one address. */
 bool image_contradicts(const struct image *a, const struct image *b);
-/* Where functions overlap, the one with a name stays, or that of `from` if it overrules. */
+/* Where the two differ, a function with a name wins; of two, that of `from` if it overrules. */
 void image_absorb(struct image *into, const struct image *from, bool overrules);
 
 /* Once the image has grown large, forgets the functions that were last used before this time. */

@@ -3,7 +3,6 @@
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "binary/dwarf_lines.h"
@@ -16,6 +15,7 @@ struct reader {
 	struct binary *result;
 	struct elf_file *main, *debug;
 	uint32_t link_checksum;
+	uint64_t shift; /* from the addresses of a kernel's file to those of the boot */
 	GArray *symbols, *unwound;
 };
 
@@ -108,6 +108,12 @@ static void find_debug_files(struct reader *reader)
 		symbols_add_tables(reader->symbols, file);
 }
 
+static void move_functions(struct image *image, uint64_t shift)
+{
+	for (uint32_t i = 0; i < image->functions->len; i++)
+		((struct known_function *)image->functions->pdata[i])->function.address += shift;
+}
+
 static void read_dwarf(struct reader *reader)
 {
 	Dwarf *dwarf = dwarf_begin_elf(reader->debug->elf, DWARF_C_READ, NULL);
@@ -130,14 +136,16 @@ static void read_dwarf(struct reader *reader)
 		if (shared)
 			dwarf_setalt(dwarf, dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL));
 	}
+	move_functions(reader->result->image, -reader->shift);
 	dwarf_lines_read(reader->result->image, dwarf, reader->want & WANT_INLINES);
+	move_functions(reader->result->image, reader->shift);
 }
 
 static const struct symbol *find_unwound(struct reader *reader, uint64_t address)
 {
 	if (!reader->unwound) {
 		reader->unwound = symbols_new();
-		if (reader->main)
+		if (reader->main && reader->result->kind != BINARY_KERNEL)
 			symbols_add_unwound(reader->unwound, reader->main);
 		symbols_finish(reader->unwound);
 	}
@@ -193,7 +201,8 @@ static void add_function(struct reader *reader, const struct symbol *symbol)
 		function.link_name = image_name(image, symbol->name);
 	}
 	if (reader->main && (reader->want & WANT_CODE) && function.size <= MAX_CODE_SIZE)
-		function.code = elf_file_code(reader->main, function.address, function.size);
+		function.code = elf_file_code(reader->main, function.address - reader->shift,
+					      function.size);
 	image_append(image, &function)->sought = reader->want;
 }
 
@@ -238,7 +247,7 @@ static bool read_elf(struct reader *reader)
 	struct image *image = reader->result->image;
 
 	/* The file that was mapped is the right one, whatever was said of it. */
-	if (binary->fd < 0)
+	if (binary->fd < 0 || binary->image->found)
 		question.build_id = binary->build_id;
 	reader->main = next_file(reader, &question, judge_main);
 	if (!reader->main)
@@ -251,49 +260,89 @@ static bool read_elf(struct reader *reader)
 	symbols_add_plt(reader->symbols, reader->main);
 	symbols_finish(reader->symbols);
 	bound_unsized_symbols(reader);
-	add_functions(reader);
-	if (reader->debug && wants_dwarf(reader) && image->functions->len)
-		read_dwarf(reader);
 	return true;
 }
 
-static ssize_t read_descriptor(void *fd, char *data, size_t size)
-{
-	return read(*(int *)fd, data, size);
-}
-
-static bool read_text(struct reader *reader)
+static bool read_jit_map(struct reader *reader)
 {
 	const struct resolve_request *request = reader->request;
-	struct file_question question = { .role = ROLE_MAIN };
-	struct image *image = reader->result->image;
-	int fd = ask(&question);
+	int fd = ask(&(struct file_question){ .role = ROLE_MAIN });
 
 	if (fd < 0)
 		return false;
+	symbols_add_jit_map(reader->symbols, fd, request->offsets, request->nr_offsets,
+			    reader->result->image->strings);
+	return true;
+}
 
-	/* fdopen() needs fcntl(), which the sandbox refuses. */
-	FILE *file = fopencookie(&fd, "r", (cookie_io_functions_t){ .read = read_descriptor });
+static uint64_t address_of(const GArray *symbols, const char *name)
+{
+	for (uint32_t i = 0; i < symbols->len; i++)
+		if (!strcmp(g_array_index(symbols, struct symbol, i).name, name))
+			return g_array_index(symbols, struct symbol, i).address;
+	return 0;
+}
 
-	if (request->binary->kind == BINARY_ANON) {
-		symbols_add_jit_map(reader->symbols, file, request->offsets, request->nr_offsets,
-				    image->strings);
-	} else {
-		/* Addresses differ from boot to boot, so only those of one boot can be merged. */
-		image->fingerprint = symbols_add_kallsyms(reader->symbols, file, image->strings);
-		if (!image->fingerprint) {
-			question.refusal = REFUSAL_HIDDEN;
-			ask(&question);
-			return false;
-		}
+/* Moves symbols to where the profiled boot had them, and takes them. False if they lack _text. */
+static bool add_kernel_symbols(struct reader *reader, GArray *symbols)
+{
+	uint64_t *boot_text = &reader->result->image->fingerprint;
+	uint64_t text = address_of(symbols, "_text");
+
+	text = text ? text : address_of(symbols, "_stext");
+	if (!text)
+		return false;
+	*boot_text = *boot_text ? *boot_text : text;
+	reader->shift = *boot_text - text;
+	for (uint32_t i = 0; i < symbols->len; i++)
+		g_array_index(symbols, struct symbol, i).address += reader->shift;
+	g_array_append_vals(reader->symbols, symbols->data, symbols->len);
+	return true;
+}
+
+static enum refusal judge_vmlinux(struct reader *reader, const struct elf_file *file)
+{
+	g_autoptr(GArray) symbols = symbols_new();
+
+	symbols_add_tables(symbols, file);
+	return reader->result->image->fingerprint && add_kernel_symbols(reader, symbols)
+		       ? REFUSAL_NONE
+		       : REFUSAL_NO_TEXT;
+}
+
+/* kallsyms has the modules too. vmlinux, in the role of a debug file, adds lines and code. */
+static bool read_kernel(struct reader *reader)
+{
+	const struct binary *binary = reader->request->binary;
+	struct file_question question = { .role = ROLE_MAIN, .build_id = binary->build_id };
+	struct image *image = reader->result->image;
+
+	image->fingerprint = binary->image->fingerprint;
+	for (int fd; !reader->symbols->len && (fd = ask(&question)) >= 0;) {
+		g_autoptr(GArray) symbols = symbols_new();
+
+		symbols_add_kallsyms(symbols, fd, image->strings);
+		question.refusal =
+			add_kernel_symbols(reader, symbols) ? REFUSAL_NONE : REFUSAL_HIDDEN;
+	}
+	question.role = ROLE_DEBUG;
+	reader->debug = next_file(reader, &question, judge_vmlinux);
+	if (reader->debug && elf_file_has_code(reader->debug)) {
+		reader->main = reader->debug;
+		reader->result->arch = reader->main->arch;
 	}
 	symbols_finish(reader->symbols);
-	add_functions(reader);
-	return true;
+	return reader->symbols->len;
 }
 
 GBytes *reader_read(const struct resolve_request *request, unsigned int want)
 {
+	static bool (*const read_symbols[])(struct reader *) = {
+		[BINARY_FILE] = read_elf,
+		[BINARY_VDSO] = read_elf,
+		[BINARY_KERNEL] = read_kernel,
+		[BINARY_ANON] = read_jit_map,
+	};
 	enum binary_kind kind = request->binary->kind;
 	struct reader reader = { .request = request,
 				 .want = want,
@@ -301,10 +350,12 @@ GBytes *reader_read(const struct resolve_request *request, unsigned int want)
 				 .symbols = symbols_new() };
 	struct resolve_request answer = { reader.result, request->offsets, request->nr_offsets };
 
-	if (!(kind == BINARY_ANON || kind == BINARY_KERNEL ? read_text(&reader)
-							   : read_elf(&reader)))
+	if (!read_symbols[kind](&reader))
 		return NULL;
 	reader.result->image->found = true;
+	add_functions(&reader);
+	if (reader.debug && wants_dwarf(&reader) && reader.result->image->functions->len)
+		read_dwarf(&reader);
 	return binary_pack(&answer, true);
 }
 

@@ -13,7 +13,7 @@
 #include "binary/open.h"
 #include "binary/sandbox.h"
 
-#define MAX_READ_MEMORY (4ULL << 30)
+#define MAX_READ_MEMORY (2ULL << 30)
 #define MAX_READ_NS (30 * NS_PER_S)
 #define KEEP_UNUSED_NS (300 * NS_PER_S)
 #define MAX_TRIES 3
@@ -87,8 +87,11 @@ static uint64_t fingerprint_unread(int fd)
 
 static void learn(struct binary *binary, const struct binary *fresh)
 {
-	/* A JIT reuses addresses, so what its map says now is right. */
-	image_absorb(binary->image, fresh->image, binary->kind == BINARY_ANON);
+	/*
+	 * A JIT reuses addresses, vmlinux knows sizes that kallsyms does not, and a live file is a
+	 * better witness than a copy that was absorbed.
+	 */
+	image_absorb(binary->image, fresh->image, binary->live || binary->kind != BINARY_FILE);
 	if (fresh->arch != ARCH_UNKNOWN)
 		binary->arch = fresh->arch;
 	if (fresh->build_id.size || binary->fd >= 0)
@@ -143,11 +146,15 @@ static bool has_news(const struct binary *binary, const struct search_path *sear
 	return !image->searched && (search->offers->len || search->symfs_fd >= 0);
 }
 
-static bool is_settled(const struct image *image, const struct known_function *known,
+/* What a live binary absorbed from a copy, perhaps a tenant's, is checked against its own file. */
+static bool is_settled(const struct binary *binary, const struct known_function *known,
 		       uint64_t offset, unsigned int want)
 {
+	const struct image *image = binary->image;
+
 	if (known)
-		return !(want & ~known->sought & ~image->given_up);
+		return !(want & ~known->sought & ~image->given_up) &&
+		       (known->used_ns || !binary->live);
 	return (image->saved && image->found) || table_find(&image->misses, &offset, 1);
 }
 
@@ -167,15 +174,15 @@ static void resolve_binary(const struct resolve_request *request, unsigned int w
 		struct known_function *known =
 			image_function(image, binary_address(binary, offset));
 
-		if (known)
+		if (known && known->used_ns)
 			known->used_ns = now_ns;
-		if (news || !is_settled(image, known, offset, want))
+		if (news || !is_settled(binary, known, offset, want))
 			g_array_append_val(missing, offset);
 	}
 	if (!missing->len)
 		return;
 	read_offsets(binary, missing, want, search);
-	if (!image->found || !binary->live)
+	if (!image->found)
 		return;
 	for (uint32_t i = 0; i < missing->len; i++) {
 		uint64_t offset = g_array_index(missing, uint64_t, i);
@@ -187,7 +194,8 @@ static void resolve_binary(const struct resolve_request *request, unsigned int w
 		else
 			TABLE_GET(&image->misses, offset);
 	}
-	image_trim(image, now_ns - MIN(now_ns, KEEP_UNUSED_NS));
+	if (binary->live)
+		image_trim(image, now_ns - MIN(now_ns, KEEP_UNUSED_NS));
 }
 
 static void describe_live(struct binary *binary)
