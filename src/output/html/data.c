@@ -25,10 +25,9 @@ static const struct {
 
 static GArray *choose_fields(enum view view, const char *keys)
 {
-	static const struct field place = { "", NULL, FIELD_PLACE,
-					    .offset = offsetof(struct row, place) };
-	static const struct field to = { "to_", NULL, FIELD_PLACE,
-					 .offset = offsetof(struct branch_row, to) };
+	static const struct field place = FIELD("", NULL, FIELD_PLACE, ROW(place));
+	static const struct field to =
+		FIELD("to_", NULL, FIELD_PLACE, offsetof(struct branch_row, to));
 	g_auto(GStrv) names = g_strsplit(keys, " ", -1);
 	GArray *fields = g_array_new(true, true, sizeof(struct field));
 
@@ -76,9 +75,9 @@ static void add_call(GArray *calls, const struct profile *profile, loc_t loc, bo
 static void pack_calls(struct packer *packer, const char *key, const GArray *calls)
 {
 	static const struct field fields[] = {
-		{ "", NULL, FIELD_PLACE, .offset = offsetof(struct call_row, place) },
-		{ "frame", NULL, FIELD_COUNT, .offset = offsetof(struct call_row, frame) },
-		{ "weight", NULL, FIELD_COUNT, .offset = offsetof(struct call_row, weight) },
+		FIELD("", NULL, FIELD_PLACE, offsetof(struct call_row, place)),
+		FIELD("frame", NULL, FIELD_COUNT, offsetof(struct call_row, frame)),
+		FIELD("weight", NULL, FIELD_COUNT, offsetof(struct call_row, weight)),
 		{ 0 },
 	};
 	g_autoptr(GPtrArray) rows = pack_pointers(calls);

@@ -29,7 +29,7 @@ function blockDetail(block) {
 function loopDetail(loop) {
 	const shares = loop.trip_shares ?? [], known = d3.sum(shares);
 	const chart = titledChart("Visits by their trips", known ? histogram(shares, "trips") : null,
-		"No whole visit was seen, so only the mean is known.");
+		"Only the mean is known.");
 
 	if (known > 0 && known < 0.995)
 		chart.push(element("p", "faint",

@@ -74,7 +74,7 @@ function whereText({ place, offset, end }) {
 	const hex = at => place.name ? `0x${at.toString(16)}` : addressText(place, at);
 
 	return (place.name ? `${place.short_name}+` : "") + hex(offset) +
-		(end === undefined ? "" : `..${hex(end)}`);
+		(end === undefined || end === offset ? "" : `..${hex(end)}`);
 }
 
 /** @param {BranchRow} branch */

@@ -71,10 +71,13 @@ class Icicle {
 	drawBar(bar, left, right) {
 		const { kind, label, row } = bar.data;
 		const share = percentText(this.profile.percent(bar.value));
-		const made = element("div", `node ${kind}`, `${label}  ${share}`);
+		// A loop's bar is only its blocks, so its share is not quite the table's.
+		const made = element("div", `node ${kind}`, kind === "loop" ? label : `${label}  ${share}`);
+		const within = kind === "loop" ? ", in the blocks below" : "";
 
 		made.id = `bar-${this.drawn.size}`;
-		made.title = `${label}\n${share} of ${this.profile.packed.share_of}\n${row?.place.dso ?? ""}`;
+		made.title = [label, `${share} of ${this.profile.packed.share_of}${within}`, row?.place.dso]
+			.join("\n").trim();
 		made.setAttribute("role", "treeitem");
 		made.setAttribute("aria-level", `${bar.depth + 1}`);
 		Object.assign(made.style, {

@@ -33,39 +33,38 @@ static struct value get_exact(const void *number)
 
 #define INSN(member) offsetof(struct annotated_insn, member)
 static const struct field insn_fields[] = {
-	{ "", NULL, FIELD_PLACE, .offset = INSN(row.place) },
-	{ "text", NULL, FIELD_TEXT, .offset = INSN(text) },
-	{ "file", NULL, FIELD_PATH, .offset = INSN(row.place), .get = get_file },
-	{ "line", NULL, FIELD_COUNT, .offset = INSN(row.place), .get = get_line },
-	{ "share", NULL, FIELD_PERCENT, .offset = INSN(row.share) },
-	{ "count", NULL, FIELD_COUNT, .offset = INSN(count) },
-	{ "executions", NULL, FIELD_NUMBER, .offset = INSN(executions) },
-	{ "cycles", NULL, FIELD_NUMBER, .offset = INSN(cycles) },
-	{ "taken_share", NULL, FIELD_PERCENT, .offset = INSN(taken_share) },
+	FIELD("", NULL, FIELD_PLACE, ROW(place)),
+	FIELD("text", NULL, FIELD_TEXT, INSN(text)),
+	FIELD("file", NULL, FIELD_PATH, ROW(place), get_file),
+	FIELD("line", NULL, FIELD_COUNT, ROW(place), get_line),
+	FIELD("share", NULL, FIELD_PERCENT, ROW(share)),
+	FIELD("count", NULL, FIELD_COUNT, INSN(count)),
+	FIELD("executions", NULL, FIELD_NUMBER, INSN(executions)),
+	FIELD("cycles", NULL, FIELD_NUMBER, INSN(cycles)),
+	FIELD("taken_share", NULL, FIELD_PERCENT, INSN(taken_share)),
 	{ 0 },
 };
 
 static const struct field jump_fields[] = {
-	{ "", NULL, FIELD_PLACE, .offset = offsetof(struct branch_row, row.place) },
-	{ "to", NULL, FIELD_ADDRESS, .offset = offsetof(struct branch_row, to.address) },
-	{ "flow", NULL, FIELD_NUMBER, .offset = offsetof(struct branch_row, flow),
-	  .get = get_exact },
+	FIELD("", NULL, FIELD_PLACE, ROW(place)),
+	FIELD("to", NULL, FIELD_ADDRESS, offsetof(struct branch_row, to.address)),
+	FIELD("flow", NULL, FIELD_NUMBER, offsetof(struct branch_row, flow), get_exact),
 	{ 0 },
 };
 
 static const struct field source_fields[] = {
-	{ "file", NULL, FIELD_PATH, .offset = offsetof(struct source_row, file) },
-	{ "line", NULL, FIELD_COUNT, .offset = offsetof(struct source_row, line) },
-	{ "text", NULL, FIELD_TEXT, .offset = offsetof(struct source_row, text) },
+	FIELD("file", NULL, FIELD_PATH, offsetof(struct source_row, file)),
+	FIELD("line", NULL, FIELD_COUNT, offsetof(struct source_row, line)),
+	FIELD("text", NULL, FIELD_TEXT, offsetof(struct source_row, text)),
 	{ 0 },
 };
 
 #define LISTING(member) offsetof(struct listing, member)
 static const struct field listing_fields[] = {
-	{ "", NULL, FIELD_PLACE, .offset = LISTING(place) },
-	{ "instructions", NULL, FIELD_ROWS, .offset = LISTING(insns), .inner = insn_fields },
-	{ "jumps", NULL, FIELD_ROWS, .offset = LISTING(jumps), .inner = jump_fields },
-	{ "source", NULL, FIELD_ROWS, .offset = LISTING(source), .inner = source_fields },
+	FIELD("", NULL, FIELD_PLACE, LISTING(place)),
+	FIELD("instructions", NULL, FIELD_ROWS, LISTING(insns), .inner = insn_fields),
+	FIELD("jumps", NULL, FIELD_ROWS, LISTING(jumps), .inner = jump_fields),
+	FIELD("source", NULL, FIELD_ROWS, LISTING(source), .inner = source_fields),
 	{ 0 },
 };
 

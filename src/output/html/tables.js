@@ -97,7 +97,7 @@ function viewColumns(profile, view) {
 	/** @type {Column<any>[]} */
 	const details = [
 		{ ...textColumn("to", row => row.to_place && targetText(row)), style: "code", grow: 2 },
-		textColumn("source", lineText, row => row.file),
+		{ ...textColumn("source", lineText, row => row.file), width: 130 },
 		textColumn("binary", row => baseName(row.place.dso), row => row.place.dso),
 		textColumn("process", row => row.comm),
 		textColumn("container", row => row.container),

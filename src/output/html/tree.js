@@ -112,7 +112,7 @@ class Tree {
 
 			for (const [frame, part] of callersOf(stacks, block.offset, block.end)) {
 				const holder = around.reduce((node, loop) => node.child(loop, () =>
-					new TreeNode("loop", `loop ${lineText(loop) || whereText(loop)}`, loop)),
+					new TreeNode("loop", loopLabel(loop), loop)),
 					this.functionNode(frame, rows[0]));
 
 				holder.child(block, () => new TreeNode("block", blockLabel(block), block))
@@ -124,18 +124,26 @@ class Tree {
 	}
 }
 
+/** @param {LoopRow} loop */
+function loopLabel(loop) {
+	const trips = loop.trips === null ? "" : `, ${figureText(loop.trips)} trips`;
+
+	return `loop ${lineText(loop) || whereText(loop)}${trips}`;
+}
+
 /** @param {BlockRow} block */
 function blockLabel(block) {
 	return `${whereText(block).replace(/^.*\+/, "+")} ${lineText(block)}`.trim();
 }
 
 /**
- * The loops that hold all of a block, outermost first.
+ * The loops that hold most of a block, outermost first. A block may run into a loop, or out of it.
  * @param {BlockRow} block
  * @param {LoopRow[]} loops of its function, by depth
  */
 function loopsAround(block, loops) {
-	const holding = loops.filter(loop => loop.first <= block.offset && block.end <= loop.last &&
+	const middle = (block.offset + block.end) / 2;
+	const holding = loops.filter(loop => loop.first <= middle && middle <= loop.last &&
 		loop.container === block.container && loop.core_type === block.core_type);
 
 	return holding.filter((loop, i) => loop.depth !== holding[i - 1]?.depth);

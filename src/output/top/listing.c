@@ -18,7 +18,8 @@ struct top_listing {
 	bool share_of_time;
 	unsigned int columns; /* that the lines were made for */
 	char **lines;
-	GArray *addresses; /* of each line, or 0 */
+	int nr_headings;   /* the first lines, which do not scroll */
+	GArray *addresses; /* of each line after those */
 };
 
 struct top_listing *top_listing_new(const struct place *place, bool at_hottest)
@@ -143,6 +144,9 @@ static void make_lines(struct top_listing *listing)
 	listing->lines = g_strsplit(text, "\n", -1);
 	listing->columns = screen_terminal()->columns;
 	free(text);
+	for (listing->nr_headings = 0; listing->addresses->len && !line_address(listing, 0);
+	     listing->nr_headings++)
+		g_array_remove_index(listing->addresses, 0);
 }
 
 /* Makes the lines if they are missing or of another width. False without an annotation. */
@@ -158,27 +162,27 @@ static bool prepare(struct top_listing *listing, int height)
 
 		bool has_moved = scroll->length != (int)listing->addresses->len;
 
-		scroll_fit(scroll, (int)listing->addresses->len, height);
+		scroll_fit(scroll, (int)listing->addresses->len, height - listing->nr_headings);
 		if (is_first && listing->seeks_hottest)
 			go_to_next_hottest(listing, 0);
 		else if (has_moved)
 			go_to(listing, listing->address);
 	}
-	scroll_fit(scroll, scroll->length, height);
+	scroll_fit(scroll, scroll->length, height - listing->nr_headings);
 	return true;
 }
 
 void top_listing_on_key(struct top_listing *listing, struct key key)
 {
-	if (!prepare(listing, listing->scroll.height))
+	if (!prepare(listing, listing->scroll.height + listing->nr_headings) ||
+	    !listing->scroll.length)
 		return;
 	if (key_is_char(key, "n"))
 		go_to_next_hottest(listing, listing->address);
 	else if (key_is_enter(key))
 		follow_jump(listing);
 	else if (scroll_on_key(&listing->scroll, key))
-		listing->address =
-			line_address(listing, listing->scroll.cursor) ?: listing->address;
+		listing->address = line_address(listing, listing->scroll.cursor);
 }
 
 bool top_listing_draw(struct top_listing *listing, int y, int height)
@@ -187,9 +191,13 @@ bool top_listing_draw(struct top_listing *listing, int y, int height)
 
 	if (!prepare(listing, height))
 		return false;
+	for (int i = 0; i < listing->nr_headings; i++) {
+		screen_line(y++, i + 1 == listing->nr_headings ? A_UNDERLINE : A_NORMAL);
+		screen_put_inked(listing->lines[i]);
+	}
 	for (int i = scroll->first; i < MIN(scroll->length, scroll->first + scroll->height); i++) {
 		screen_line(y++, i == scroll->cursor ? A_REVERSE : A_NORMAL);
-		screen_put_inked(listing->lines[i]);
+		screen_put_inked(listing->lines[listing->nr_headings + i]);
 	}
 	return true;
 }
