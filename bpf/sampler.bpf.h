@@ -65,6 +65,13 @@ struct {
 	__type(value, __u32);
 } target_cgroup SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, FILTER_MAX_PIDS);
+	__type(key, __u32);
+	__type(value, __u32);
+} target_pids SEC(".maps");
+
 static __always_inline struct sampler_cpu *this_cpu(void)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
@@ -175,7 +182,7 @@ static __always_inline __u64 find_leaf_caller(struct bpf_perf_event_data *ctx)
 	    bpf_probe_read_user(&call, sizeof(call), (void *)(top - sizeof(call))))
 		return 0;
 	if (call.opcode == call_through_got)
-		return top;
+		return top | LEAF_THROUGH_GOT;
 
 	__u64 callee = top + call.displacement;
 
@@ -187,7 +194,9 @@ static __always_inline __u64 find_leaf_caller(struct bpf_perf_event_data *ctx)
 
 	if ((jump & 0xff) == 0xf2)
 		jump >>= 8;
-	if ((__u16)jump == jump_through_got || ctx->regs.ip - callee < leaf_max_bytes)
+	if ((__u16)jump == jump_through_got)
+		return top | LEAF_THROUGH_GOT;
+	if (ctx->regs.ip - callee < leaf_max_bytes)
 		return top;
 #else
 	(void)ctx;
@@ -263,9 +272,20 @@ static __always_inline __u64 weigh_clock_tick(struct sampler_cpu *cpu, __u64 per
 		cpu->kernel_ns += period;
 	else
 		cpu->user_ns += period;
-	if (sampler_settings.clock_use == CLOCK_SILENT || (in_kernel && !sampler_settings.kernel))
+	if (cpu->clock_use == CLOCK_SILENT || (in_kernel && !sampler_settings.kernel))
 		return 0;
 	return weight;
+}
+
+static __always_inline bool is_target(struct sampler_cpu *cpu, struct record_header *scratch)
+{
+	if (cpu->filter == FILTER_CGROUP)
+		return bpf_current_task_under_cgroup(&target_cgroup, 0) == 1;
+	if (cpu->filter == FILTER_PIDS)
+		return record_begin(scratch, RECORD_SAMPLE) &&
+		       bpf_map_lookup_elem(&target_pids, &scratch->pid);
+	/* All but the idle task. */
+	return (__u32)bpf_get_current_pid_tgid();
 }
 
 /*
@@ -279,9 +299,7 @@ static __always_inline struct draft *sample_begin(struct bpf_perf_event_data *ct
 	struct draft *draft = bpf_map_lookup_elem(&drafts, &zero);
 	struct sampler_cpu *cpu = this_cpu();
 
-	if (!draft || !cpu || !(__u32)bpf_get_current_pid_tgid())
-		return NULL;
-	if (sampler_settings.only_cgroup && bpf_current_task_under_cgroup(&target_cgroup, 0) != 1)
+	if (!draft || !cpu || !is_target(cpu, &draft->sample.header))
 		return NULL;
 
 	/* The context's own sample_period goes stale when a timer's period is changed. */
@@ -295,6 +313,10 @@ static __always_inline struct draft *sample_begin(struct bpf_perf_event_data *ct
 		       : weigh_tick(cpu, PACE_COUNTER, period);
 	if (!period)
 		return NULL;
+	if (in_kernel && user_only && !sampler_settings.kernel) {
+		cpu->lost[LOSS_SKID]++;
+		return NULL;
+	}
 	draft->began_ns = began_ns;
 	draft->sample = (struct sample){
 		/* A counter's interrupt can skid into the kernel, whose addresses stay there. */
@@ -307,7 +329,7 @@ static __always_inline struct draft *sample_begin(struct bpf_perf_event_data *ct
 		cpu->lost[LOSS_OTHER_NAMESPACE]++;
 		return NULL;
 	}
-	if ((in_kernel && user_only) || (clock && sampler_settings.clock_use == CLOCK_ADDRESSES)) {
+	if ((in_kernel && user_only) || (clock && cpu->clock_use == CLOCK_ADDRESSES)) {
 		sample_submit(ctx, draft, false);
 		return NULL;
 	}

@@ -20,26 +20,37 @@ enum clock_use {
 	CLOCK_SILENT,
 };
 
+/* Which tasks count, where the events see them all. */
+enum task_filter {
+	FILTER_NONE,
+	FILTER_CGROUP,
+	FILTER_PIDS,
+};
+
+#define FILTER_MAX_PIDS 1024
+
 /* Fixed before the program is loaded. */
 struct sampler_settings {
 	__u32 pid_namespace; /* its inode; 0 for the initial one */
 	__u32 wake_bytes;    /* the fill level of a ring that wakes the reader */
-	__u8 clock_use;	     /* enum clock_use */
-	__u8 kernel, callers;
-	__u8 only_cgroup; /* the events see every task, so test it against the cgroup map */
+	__u16 kernel, callers;
 };
 _Static_assert(sizeof(struct sampler_settings) == 12, "shared with the BPF programs");
 
 enum loss {
 	LOSS_RING_FULL,
 	LOSS_OTHER_NAMESPACE,
+	LOSS_SKID,
 	NR_LOSSES,
 };
 
 /* One for each CPU, in an array that user space maps. Counters only grow. */
 struct sampler_cpu {
-	/* From user space: ticks of a shorter period are thinned out to this one. */
-	__u64 min_period[NR_PACES];
+	/* From user space. */
+	__u64 min_period[NR_PACES]; /* ticks of a shorter period are thinned out to this one */
+	__u32 clock_use; /* enum clock_use */
+	__u32 filter; /* enum task_filter */
+
 	__u64 credit[NR_PACES];
 
 	__u64 user_ns, kernel_ns; /* the target's CPU time, as the clock's ticks found it */
@@ -50,7 +61,7 @@ struct sampler_cpu {
 	__u64 extra_interrupts;	  /* what a source's other programs cost */
 	__u64 extra_ns;
 	__u64 lost[NR_LOSSES];
-	__u64 unused[6]; /* fills the cache line */
+	__u64 unused[4]; /* fills the cache line */
 };
 _Static_assert(sizeof(struct sampler_cpu) == 192, "shared with the BPF programs");
 
@@ -72,6 +83,9 @@ _Static_assert(sizeof(struct record_header) == 24, "shared with the BPF programs
 struct sample_entry {
 	__u64 from, to, flags;
 };
+
+/* Marks a leaf_caller whose call leaves its own binary. */
+#define LEAF_THROUGH_GOT (1ULL << 63)
 
 /* Followed by nr_entries of struct sample_entry, then nr_frames addresses, innermost first. */
 struct sample {

@@ -38,6 +38,9 @@ void capture_free(struct capture *capture);
  */
 int capture_poll(struct capture *capture, int timeout_ms, int wake_fd);
 
+/* How many have been collected since the last capture_take(). */
+uint64_t capture_samples(const struct capture *capture);
+
 /* Stops sampling, so that the next capture_take() has every remaining sample. */
 void capture_stop(struct capture *capture);
 

@@ -30,8 +30,6 @@ struct source_ops {
 	int (*load)(const struct source_host *host, void **self);
 	void (*free)(void *self);
 
-	/* A process is new or has other mappings; NULL if it is gone. Once a round at most. */
-	void (*on_process)(void *self, pid_t pid, const struct process *process);
 	/* Called before the window goes to the collector. */
 	void (*on_sample)(void *self, const struct sample *sample, const struct window *window);
 	/* A record of the source's own. The window is empty, and serves collector_locate(). */
@@ -48,8 +46,8 @@ struct source_ops {
 	void (*on_take)(void *self, struct profile *profile);
 };
 
-/* Weak, since it is built only for x86-64. */
-extern const struct source_ops lookahead_source __attribute__((weak));
+/* Built only for x86-64. */
+extern const struct source_ops lookahead_source;
 
 /* Supplies the settings and maps of sampler.bpf.h to an opened skeleton, and loads it. */
 int sampler_load(struct sampler *sampler, struct bpf_object_skeleton *skeleton);

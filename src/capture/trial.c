@@ -1,0 +1,140 @@
+#include "capture/trial.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define CLOCK_PERIOD_NS 200003
+#define COUNTER_PERIOD 200003
+#define PATIENCE_NS (200 * NS_PER_MS) /* of our own CPU time */
+#define ENOUGH_SAMPLES 4
+#define TIMED_TICKS 15
+
+struct run {
+	const struct plan *plan;
+	struct sampler *sampler;
+	struct trial *trial;
+	uint64_t deadline_ns;
+};
+
+static void spin(int laps)
+{
+	for (volatile int i = 0; i < laps; i++)
+		;
+}
+
+static bool patient(const struct run *run)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) < run->deadline_ns;
+}
+
+static void examine(const struct record_header *record, size_t size, void *data)
+{
+	const struct sample *sample = (const void *)record;
+	const struct sample_entry *entries = (const void *)(sample + 1);
+	struct run *run = data;
+
+	if (record->kind != RECORD_SAMPLE || size < sizeof(*sample) ||
+	    sample->pace != run->plan->pace)
+		return;
+	run->trial->samples++;
+	run->trial->entries |= sample->nr_entries;
+	for (uint32_t i = 0; i < sample->nr_entries; i++)
+		run->trial->cycles |= ENTRY_CYCLES(entries[i].flags);
+}
+
+static void read_samples(struct run *run)
+{
+	rings_mark(sampler_rings(run->sampler));
+	rings_read(sampler_rings(run->sampler), UINT64_MAX, examine, run);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* The median time that a tick adds to a lap of a short loop, or 0 if too few ticks came. */
+static uint64_t time_ticks(const struct run *run, enum pace pace)
+{
+	uint64_t gaps[TIMED_TICKS], shortest = UINT64_MAX;
+	uint32_t nr = 0;
+
+	while (nr < TIMED_TICKS && patient(run)) {
+		const volatile __u64 *ticks = &sampler_cpu(run->sampler, sched_getcpu())->ticks[pace];
+
+		for (int lap = 0; lap < 1000 && nr < TIMED_TICKS; lap++) {
+			uint64_t began_ns = clock_ns(CLOCK_MONOTONIC), before = *ticks;
+
+			spin(200);
+
+			bool ticked = *ticks != before;
+			uint64_t gap = clock_ns(CLOCK_MONOTONIC) - began_ns;
+
+			shortest = MIN(shortest, gap);
+			if (ticked)
+				gaps[nr++] = gap;
+		}
+	}
+	qsort(gaps, nr, sizeof(*gaps), by_value);
+	return nr > TIMED_TICKS / 3 ? gaps[nr / 2] - shortest : 0;
+}
+
+static void observe(struct run *run)
+{
+	enum pace pace = run->plan->pace;
+	uint64_t *interrupt_ns = run->trial->interrupt_ns;
+	/* Nothing says that we cause cache misses, say, so those are not waited for. */
+	bool will_tick = run->plan->streams[pace].trigger != TRIGGER_OTHER;
+
+	while (will_tick && run->trial->samples < ENOUGH_SAMPLES && patient(run)) {
+		spin(50000);
+		read_samples(run);
+	}
+	/* From here on every tick is thinned out, which leaves the bare interrupt. */
+	sampler_set_min_period(run->sampler, PACE_CLOCK, INT64_MAX);
+	sampler_set_min_period(run->sampler, PACE_COUNTER, INT64_MAX);
+	interrupt_ns[PACE_CLOCK] = time_ticks(run, PACE_CLOCK);
+	if (pace == PACE_COUNTER && will_tick)
+		interrupt_ns[PACE_COUNTER] = time_ticks(run, PACE_COUNTER);
+	if (!interrupt_ns[PACE_COUNTER])
+		interrupt_ns[PACE_COUNTER] = interrupt_ns[PACE_CLOCK];
+}
+
+int trial_run(const struct plan *plan, struct sampler *sampler, int program_fd, struct trial *trial)
+{
+	struct run run = { plan, sampler, trial, clock_ns(CLOCK_THREAD_CPUTIME_ID) + PATIENCE_NS };
+	struct plan quick = *plan;
+	int fds[PLAN_MAX_EVENTS], err = 0;
+	uint32_t nr = 0;
+
+	*trial = (struct trial){ 0 };
+	plan_set_period(&quick, PACE_CLOCK, CLOCK_PERIOD_NS);
+	plan_set_period(&quick, PACE_COUNTER, COUNTER_PERIOD);
+	sampler_set_clock_use(sampler, plan->pace == PACE_CLOCK ? CLOCK_WINDOWS : CLOCK_SILENT);
+	for (; nr < quick.nr_events && !err; nr++) {
+		quick.events[nr].attr.exclude_user = false;
+		fds[nr] = perf_open(&quick.events[nr].attr, 0, -1, 0);
+		if (fds[nr] < 0)
+			err = fds[nr];
+		else if (quick.events[nr].role != ROLE_HOLDER &&
+			 ioctl(fds[nr], PERF_EVENT_IOC_SET_BPF, program_fd))
+			err = -errno;
+	}
+	/* The clock is last, so that it finds the recorder on. */
+	for (uint32_t i = nr; i-- && !err;)
+		ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
+	if (!err)
+		observe(&run);
+	for (uint32_t i = 0; i < nr; i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
+	read_samples(&run);
+	sampler_reset(sampler);
+	return err;
+}
