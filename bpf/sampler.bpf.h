@@ -21,8 +21,6 @@
 
 #include "sample.h"
 
-#define PERF_TYPE_SOFTWARE 1
-#define PERF_COUNT_SW_TASK_CLOCK 1
 #define MAX_PID_NS_LEVEL 32
 
 /* The kernel lends the helpers that we need only to programs with a GPL-compatible licence. */
@@ -306,8 +304,7 @@ static __always_inline struct draft *sample_begin(struct bpf_perf_event_data *ct
 	struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event);
 	__u64 period = BPF_CORE_READ(event, hw.sample_period);
 	bool in_kernel = is_kernel_address(ip);
-	bool clock = BPF_CORE_READ(event, attr.type) == PERF_TYPE_SOFTWARE &&
-		     BPF_CORE_READ(event, attr.config) <= PERF_COUNT_SW_TASK_CLOCK;
+	bool clock = BPF_CORE_READ(event, attr.sig_data) == PACE_CLOCK;
 
 	period = clock ? weigh_clock_tick(cpu, period, in_kernel)
 		       : weigh_tick(cpu, PACE_COUNTER, period);

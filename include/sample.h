@@ -6,7 +6,10 @@
 #define SAMPLE_MAX_ENTRIES 256
 #define SAMPLE_MAX_FRAMES 127
 
-/* The events that a program runs on. There is always a clock, which tells the target's CPU time. */
+/*
+ * The events that a program runs on, as their sig_data tells it. There is always a clock, which
+ * measures the target's CPU time.
+ */
 enum pace {
 	PACE_CLOCK,
 	PACE_COUNTER,
@@ -48,8 +51,8 @@ enum loss {
 struct sampler_cpu {
 	/* From user space. */
 	__u64 min_period[NR_PACES]; /* ticks of a shorter period are thinned out to this one */
-	__u32 clock_use; /* enum clock_use */
-	__u32 filter; /* enum task_filter */
+	__u32 clock_use;	    /* enum clock_use */
+	__u32 filter;		    /* enum task_filter */
 
 	__u64 credit[NR_PACES];
 

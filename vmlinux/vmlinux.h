@@ -55,8 +55,7 @@ struct bpf_perf_event_data {
 };
 
 struct perf_event_attr {
-	__u32 type;
-	__u64 config;
+	__u64 sig_data;
 };
 
 struct hw_perf_event {

@@ -75,7 +75,8 @@ void budget_init(struct budget *budget, const struct budget_opts *opts)
 				   .kernel = opts->kernel,
 				   .aim = AIM * opts->max_overhead };
 	for (int pace = 0; pace < NR_PACES; pace++)
-		budget->interrupt_ns[pace] = (uint64_t)(COLD_FACTOR * (double)opts->interrupt_ns[pace]);
+		budget->interrupt_ns[pace] =
+			(uint64_t)(COLD_FACTOR * (double)opts->interrupt_ns[pace]);
 
 	double interrupt_ns = (double)budget->interrupt_ns[opts->pace];
 	double clock_ns = (double)budget->interrupt_ns[PACE_CLOCK] + CHEAP_SAMPLE_NS / 2.0;

@@ -261,7 +261,8 @@ static bool wait_until(uint64_t until_ns, int wake_fd, int epoll_fd)
 
 int capture_poll(struct capture *capture, int timeout_ms, int wake_fd)
 {
-	uint64_t end_ns = clock_ns(CLOCK_MONOTONIC) + MIN((uint32_t)timeout_ms, INT_MAX) * NS_PER_MS;
+	uint64_t end_ns =
+		clock_ns(CLOCK_MONOTONIC) + MIN((uint32_t)timeout_ms, INT_MAX) * NS_PER_MS;
 
 	while (target_lives(&capture->target)) {
 		uint64_t due_ns = capture->stopped ? end_ns : MIN(capture->round_due_ns, end_ns);

@@ -31,7 +31,8 @@ static char *container_in(const char *name)
 	return g_strndup(id, ID_DIGITS);
 }
 
-/* The UID in "podUID" or "kubepods-burstable-podU_I_D.slice", or NULL. A static pod's has no dashes. */
+/* The UID in "podUID" or "kubepods-burstable-podU_I_D.slice", or NULL. A static pod's has no
+ * dashes. */
 static char *pod_in(const char *name)
 {
 	const char *mark = g_str_has_prefix(name, "pod") ? name : g_strrstr(name, "-pod");
@@ -126,18 +127,21 @@ int cgroup_open(const char *path)
 	}
 	if (relative)
 		return log_error(-ENOENT,
-				 "%s has no twin in the cgroup2 or perf_event hierarchy; use -p", path);
+				 "%s has no twin in the cgroup2 or perf_event hierarchy; use -p",
+				 path);
 	return log_error(-ENOENT, "no cgroup %s; give a path as /proc/PID/cgroup shows it", path);
 }
 
 /* Adds the directory of each container under root whose ID starts so, by its ID. */
 static void find_containers(char *root, const char *prefix, GHashTable *found)
 {
-	FTS *walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	FTS *walk =
+		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 	FTSENT *entry;
 
 	while (walk && (entry = fts_read(walk))) {
-		g_autofree char *id = entry->fts_info == FTS_D ? container_in(entry->fts_name) : NULL;
+		g_autofree char *id =
+			entry->fts_info == FTS_D ? container_in(entry->fts_name) : NULL;
 
 		if (id && g_str_has_prefix(id, prefix) && !g_hash_table_contains(found, id))
 			g_hash_table_insert(found, g_steal_pointer(&id), g_strdup(entry->fts_path));
@@ -153,7 +157,8 @@ int cgroup_open_container(const char *id_prefix)
 	g_autofree char *prefix = g_strstrip(g_ascii_strdown(scheme ? scheme + 3 : id_prefix, -1));
 	g_autofree char *unused = NULL;
 	g_autoptr(GPtrArray) mounts = usable_mounts(NULL, &unused);
-	g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_autoptr(GHashTable) found =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
 	for (uint32_t i = 0; *prefix && i < mounts->len; i++)
 		find_containers(mounts->pdata[i], prefix, found);
@@ -166,9 +171,9 @@ int cgroup_open_container(const char *id_prefix)
 				 "docker ps or crictl ps lists the IDs",
 				 id_prefix);
 	if (ids->next)
-		return log_error(-EINVAL, "'%s' fits %u containers, such as %s and %s; give more of the ID",
-				 id_prefix, g_list_length(ids), (char *)ids->data,
-				 (char *)ids->next->data);
+		return log_error(
+			-EINVAL, "'%s' fits %u containers, such as %s and %s; give more of the ID",
+			id_prefix, g_list_length(ids), (char *)ids->data, (char *)ids->next->data);
 	return cgroup_open(g_hash_table_lookup(found, ids->data));
 }
 

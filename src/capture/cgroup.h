@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Strings are NULL where unknown, and belong to the caller. */
 struct place {

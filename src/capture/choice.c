@@ -124,7 +124,10 @@ static bool try_in_order(struct choice *choice, const struct machine *machine,
 	if (opts->kernel || opts->period) {
 		check_fails(why, opts->kernel ? "--kernel was given" : "-c was given", "");
 	} else if (try_source(choice, machine, host, SOURCE_SNAPSHOT, why)) {
-		check_fails(why, choice->trial.cycles ? "this CPU's recorder counts cycles" : "this CPU's snapshots have no cycle counts", "");
+		check_fails(why,
+			    choice->trial.cycles ? "this CPU's recorder counts cycles"
+						 : "this CPU's snapshots have no cycle counts",
+			    "");
 		if (choice->trial.cycles)
 			return true;
 	}

@@ -153,7 +153,8 @@ static int apply_terms(const char *list, const struct pmu *pmu, struct named_eve
 
 static enum trigger raw_trigger(const struct pmu *pmu, uint64_t config)
 {
-	static const char *const aliases[] = { "cpu-cycles", "instructions", "branch-instructions" };
+	static const char *const aliases[] = { "cpu-cycles", "instructions",
+					       "branch-instructions" };
 	static const enum trigger triggers[] = { TRIGGER_CYCLES, TRIGGER_INSTRUCTIONS,
 						 TRIGGER_BRANCHES };
 
@@ -209,7 +210,8 @@ static int parse_word(const char *word, const struct pmu *pmu, struct named_even
 			return use_generic(&generics[i], pmu, event);
 	if (g_strv_contains(taken_names, lower)) {
 		if (pmu && !pmu->taken_code)
-			return refuse(event, -EINVAL, "its code on this CPU is unknown; give it raw");
+			return refuse(event, -EINVAL,
+				      "its code on this CPU is unknown; give it raw");
 		raw = g_strdup_printf("config=%" G_GUINT64_FORMAT, pmu ? pmu->taken_code : 0);
 	} else if (word[0] == 'r' && word[1] && !word[1 + strspn(word + 1, HEX_DIGITS)]) {
 		raw = g_strconcat("config=0x", word + 1, NULL);

@@ -61,7 +61,8 @@ static struct reading read_event(const struct event *event)
 }
 
 /* tid is -1 for an event on a CPU. */
-static int open_event(struct events *events, const struct planned_event *planned, pid_t tid, int cpu)
+static int open_event(struct events *events, const struct planned_event *planned, pid_t tid,
+		      int cpu)
 {
 	const struct events_opts *opts = &events->opts;
 	struct perf_event_attr attr = planned->attr;
@@ -71,9 +72,9 @@ static int open_event(struct events *events, const struct planned_event *planned
 	attr.inherit = reach == REACH_THREADS;
 	attr.inherit_thread = attr.inherit && !opts->target->command;
 	attr.enable_on_exec = attr.inherit && opts->target->command;
-	event.fd = reach == REACH_CGROUP ?
-			   perf_open(&attr, opts->target->cgroup_fd, cpu, PERF_FLAG_PID_CGROUP) :
-			   perf_open(&attr, tid, cpu, 0);
+	event.fd = reach == REACH_CGROUP
+			   ? perf_open(&attr, opts->target->cgroup_fd, cpu, PERF_FLAG_PID_CGROUP)
+			   : perf_open(&attr, tid, cpu, 0);
 	/* The thread has ended, or the CPU is offline. */
 	if (event.fd == -ESRCH || event.fd == -ENODEV)
 		return 0;
@@ -126,7 +127,8 @@ static int open_on_cpus(struct events *events, enum reach samples, enum reach ch
 static int open_on_threads(struct events *events, const GArray *tids)
 {
 	const GArray *cpus = events->opts.cpus;
-	bool follow = cpus->len <= MAX_FOLLOWING_CPUS && cpus->len * tids->len <= MAX_FOLLOWING_EVENTS;
+	bool follow =
+		cpus->len <= MAX_FOLLOWING_CPUS && cpus->len * tids->len <= MAX_FOLLOWING_EVENTS;
 	int err = open_on_cpus(events, REACH_THREADS, follow ? REACH_THREADS : REACH_ALL);
 
 	for (uint32_t i = 0; i < tids->len && !err; i++) {
@@ -134,7 +136,8 @@ static int open_on_threads(struct events *events, const GArray *tids)
 
 		err = open_planned(events, tid, -1);
 		for (uint32_t j = 0; follow && j < cpus->len && !err; j++)
-			err = open_event(events, &events->listener, tid, g_array_index(cpus, int, j));
+			err = open_event(events, &events->listener, tid,
+					 g_array_index(cpus, int, j));
 	}
 	return err;
 }
@@ -153,7 +156,8 @@ static bool has_newcomer(const GArray *before, const GArray *after)
 	return false;
 }
 
-/* A thread born meanwhile may or may not have inherited events, and two sets would count it twice. */
+/* A thread born meanwhile may or may not have inherited events, and two sets would count it twice.
+ */
 static int open_on_processes(struct events *events)
 {
 	const struct target *target = events->opts.target;
@@ -186,7 +190,8 @@ static int open_on_cgroup(struct events *events)
 
 	if (err != -ENOENT || !cgroup_is_v2(cgroup_fd))
 		return err;
-	log_detail("the cgroup lacks the perf_event controller: sampling every CPU, and keeping its own");
+	log_detail("the cgroup lacks the perf_event controller: sampling every CPU, and keeping "
+		   "its own");
 	err = sampler_only_cgroup(events->opts.sampler, cgroup_fd);
 	return err ? err : open_on_cpus(events, REACH_ALL, REACH_ALL);
 }
@@ -228,45 +233,44 @@ void events_free(struct events *events)
 
 void events_enable(struct events *events, enum role role)
 {
-	for_each_event(event, events)
-		if (event->role == role && (event->cpu >= 0 || !events->opts.target->command))
-			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	for_each_event(event, events) if (event->role == role &&
+					  (event->cpu >= 0 || !events->opts.target->command))
+		ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void events_disable(struct events *events)
 {
 	uint64_t enabled_ns = 0, running_ns = 0;
 
-	for_each_event(event, events)
-		if (event->role == ROLE_CLOCK || event->role == ROLE_COUNTER)
-			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+	for_each_event(event, events) if (event->role == ROLE_CLOCK || event->role == ROLE_COUNTER)
+		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
 	/* A hybrid CPU's events take turns as a thread moves, so the clock is the yardstick. */
-	for_each_event(event, events) {
+	for_each_event(event, events)
+	{
 		if (event->role == ROLE_SIDEBAND || events->opts.plan->nr_events == 1)
 			continue;
 		*(event->role == ROLE_CLOCK ? &enabled_ns : &running_ns) +=
 			read_event(event).running_ns;
 	}
 	if (running_ns < enabled_ns / 10 * 8)
-		log_warning("the PMU's event ran for only %.0f%% of the time: another profiler may be "
-			    "using the counters or the branch recorder",
-			    100.0 * (double)running_ns / (double)enabled_ns);
+		log_warning(
+			"the PMU's event ran for only %.0f%% of the time: another profiler may be "
+			"using the counters or the branch recorder",
+			100.0 * (double)running_ns / (double)enabled_ns);
 }
 
 void events_set_period(struct events *events, enum pace pace, uint64_t period)
 {
 	plan_set_period(events->opts.plan, pace, period);
-	for_each_event(event, events)
-		if (event->role == (enum role)pace)
-			ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+	for_each_event(event, events) if (event->role == (enum role)pace)
+		ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
 uint32_t events_count(const struct events *events, enum pace pace)
 {
 	uint32_t count = 0;
 
-	for_each_event(event, events)
-		count += event->role == (enum role)pace;
+	for_each_event(event, events) count += event->role == (enum role)pace;
 	return count;
 }
 
@@ -282,9 +286,7 @@ uint64_t events_cpu_ns(const struct events *events)
 	/* A cgroup's clock is left out too: the root's includes the time that CPUs are idle. */
 	if (events->samples != REACH_THREADS)
 		return 0;
-	for_each_event(event, events)
-		if (event->role == ROLE_CLOCK)
-			ns += read_event(event).count;
+	for_each_event(event, events) if (event->role == ROLE_CLOCK) ns += read_event(event).count;
 	return ns;
 }
 
@@ -312,7 +314,8 @@ uint32_t events_follow_cpus(struct events *events)
 		else if (events->open->len == before)
 			events->incarnations[i] = 0;
 		for (uint32_t j = before; j < events->open->len; j++)
-			ioctl(g_array_index(events->open, struct event, j).fd, PERF_EVENT_IOC_ENABLE, 0);
+			ioctl(g_array_index(events->open, struct event, j).fd,
+			      PERF_EVENT_IOC_ENABLE, 0);
 	}
 	return gone;
 }

@@ -1,4 +1,5 @@
-/* The perf events on the target: for each of its threads where that can be done, or for each CPU. */
+/* The perf events on the target: for each of its threads where that can be done, or for each CPU.
+ */
 #pragma once
 
 #include "capture/plan.h"

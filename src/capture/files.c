@@ -130,7 +130,8 @@ static bool was_rewritten(struct file *file)
 
 static struct file *find(struct files *files, dev_t device, uint64_t inode)
 {
-	struct file *file = g_hash_table_lookup(files->by_identity, &(struct identity){ device, inode });
+	struct file *file =
+		g_hash_table_lookup(files->by_identity, &(struct identity){ device, inode });
 
 	if (file && was_rewritten(file)) {
 		g_hash_table_remove(files->by_identity, &file->identity);
@@ -148,7 +149,8 @@ static bool renumbers(int fd)
 	       (status.f_type == OVERLAYFS_SUPER_MAGIC || status.f_type == BTRFS_SUPER_MAGIC);
 }
 
-/* Passes on the descriptor if it is the mapped file's. Only in the process's own world is it lax. */
+/* Passes on the descriptor if it is the mapped file's. Only in the process's own world is it lax.
+ */
 static int verified(int fd, const struct region *region, bool own_world)
 {
 	struct stat status;
@@ -249,9 +251,10 @@ static struct file *open_file(struct files *files, const struct region *region, 
 	if (fd >= 0)
 		return adopt(files, fd, path, pids[0]);
 	if (fd == -EMFILE && !files->warned)
-		log_warning("too few descriptors are left to hold %s, so it and others will have no "
-			    "names; raise the limit on open files (ulimit -n)",
-			    path);
+		log_warning(
+			"too few descriptors are left to hold %s, so it and others will have no "
+			"names; raise the limit on open files (ulimit -n)",
+			path);
 	files->warned |= fd == -EMFILE;
 
 	struct file *known = find(files, region->device, region->inode);

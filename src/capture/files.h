@@ -11,7 +11,8 @@ void files_free(struct files *files);
 
 /*
  * A reference to the binary behind a region, or NULL if that is no ELF file. pids has the task that
- * mapped it, then its ancestors, whose roots serve once it is gone. Failing all, the binary has no fd.
+ * mapped it, then its ancestors, whose roots serve once it is gone. Failing all, the binary has no
+ * fd.
  */
 struct binary *files_get(struct files *files, const struct region *region, const pid_t *pids,
 			 size_t nr_pids);

@@ -103,7 +103,8 @@ static void on_record(const struct record_header *record, size_t size, void *dat
 	else if (record->kind == RECORD_SAMPLE && is_whole((const void *)record, size))
 		add_sample(intake, (const void *)record, &window);
 	else
-		profile_tally(collector_profile(intake->host->collector), TALLY_LOST, "malformed", 1);
+		profile_tally(collector_profile(intake->host->collector), TALLY_LOST, "malformed",
+			      1);
 }
 
 /*

@@ -31,13 +31,14 @@ bool check_fails(struct source_check *check, const char *reason, const char *rem
 bool check_fails_with(struct source_check *check, const char *what, int err)
 {
 	bool denied = err == -EACCES || err == -EPERM;
-	g_autofree char *reason = denied ? g_strdup_printf("no permission to %s", what) :
-					   g_strdup_printf("cannot %s: %s", what, strerror(-err));
+	g_autofree char *reason = denied ? g_strdup_printf("no permission to %s", what)
+					 : g_strdup_printf("cannot %s: %s", what, strerror(-err));
 
 	if (denied)
-		return check_fails(check, reason,
-				   "run as root, or with CAP_BPF and CAP_PERFMON (and CAP_SYS_ADMIN "
-				   "where kernel.perf_event_paranoid is 3)");
+		return check_fails(
+			check, reason,
+			"run as root, or with CAP_BPF and CAP_PERFMON (and CAP_SYS_ADMIN "
+			"where kernel.perf_event_paranoid is 3)");
 	if (err == -EMFILE)
 		return check_fails(check, reason, "raise the limit on open files (ulimit -n)");
 	return check_fails(check, reason, err == -ENOMEM ? "free some memory" : "");
@@ -95,8 +96,8 @@ static int parse_anywhere(const struct machine *machine, const char *name,
 int plan_check_opts(const struct machine *machine, const struct capture_opts *opts)
 {
 	g_autofree char *limit = read_setting("/proc/sys/kernel", "perf_event_max_sample_rate");
-	struct named_event event = { .trigger = machine->pmus->len ? TRIGGER_UNKNOWN :
-								     TRIGGER_CLOCK };
+	struct named_event event = { .trigger =
+					     machine->pmus->len ? TRIGGER_UNKNOWN : TRIGGER_CLOCK };
 
 	if (limit && opts->frequency_hz > strtoull(limit, NULL, 10))
 		return log_error(-EINVAL,
@@ -108,9 +109,10 @@ int plan_check_opts(const struct machine *machine, const struct capture_opts *op
 	if (event.wants_kernel && !opts->kernel)
 		return log_error(-EINVAL, "-e %s: to sample the kernel, add --kernel", opts->event);
 	if (event.trigger == TRIGGER_CLOCK && opts->period && opts->period < MIN_CLOCK_PERIOD_NS)
-		return log_error(-EINVAL,
-				 "-c counts nanoseconds of the CPU clock here, and needs %d or more",
-				 MIN_CLOCK_PERIOD_NS);
+		return log_error(
+			-EINVAL,
+			"-c counts nanoseconds of the CPU clock here, and needs %d or more",
+			MIN_CLOCK_PERIOD_NS);
 	return 0;
 }
 
@@ -123,6 +125,8 @@ static int add_event(struct planner *planner, enum role role, const struct pmu *
 
 	if (plan->nr_events == PLAN_MAX_EVENTS)
 		return -E2BIG;
+	/* Unused without sigtrap, and inherited, unlike a BPF cookie. */
+	attr.sig_data = role;
 	attr.disabled = attr.exclude_hv = attr.exclude_guest = true;
 	/* The clock interrupts the kernel anyway, and the program counts the time spent there. */
 	attr.exclude_kernel = role != ROLE_CLOCK && !planner->opts->kernel;
@@ -182,7 +186,8 @@ static int add_everywhere(struct planner *planner, const char *name, enum role r
 		if (refused || (branches && (software || !pmu || !pmu->depth)))
 			err = -EOPNOTSUPP;
 		else
-			err = add_event(planner, role, software ? NULL : pmu, &event.attr, branches);
+			err = add_event(planner, role, software ? NULL : pmu, &event.attr,
+					branches);
 		if (role == ROLE_COUNTER)
 			plan->streams[PACE_COUNTER].trigger = event.trigger;
 		if (err || software)

@@ -78,8 +78,8 @@ static uint64_t find_taken_code(const struct pmu *pmu, const char *root)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(intel_models); i++)
 		if (!g_strcmp0(model, intel_models[i].model))
-			return strcmp(pmu->name, "cpu_atom") ? intel_models[i].code :
-							       intel_models[i].atom_code;
+			return strcmp(pmu->name, "cpu_atom") ? intel_models[i].code
+							     : intel_models[i].atom_code;
 	return brs || has_amd_lbr(root) ? AMD_TAKEN_BRANCHES : 0;
 }
 

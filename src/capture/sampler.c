@@ -107,8 +107,9 @@ void sampler_free(struct sampler *sampler)
 int sampler_load(struct sampler *sampler, struct bpf_object_skeleton *skeleton)
 {
 	struct bpf_object *object = *skeleton->obj;
-	int err = bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.sampler"),
-					     &sampler->settings, sizeof(sampler->settings));
+	int err =
+		bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.sampler"),
+					   &sampler->settings, sizeof(sampler->settings));
 
 	if (!err)
 		err = bpf_map__reuse_fd(bpf_object__find_map_by_name(object, "sampler_cpus"),
@@ -129,21 +130,18 @@ struct rings *sampler_rings(struct sampler *sampler)
 
 void sampler_set_min_period(struct sampler *sampler, enum pace pace, uint64_t period)
 {
-	for_each_cpu(cpu, sampler)
-		cpu->min_period[pace] = period;
+	for_each_cpu(cpu, sampler) cpu->min_period[pace] = period;
 }
 
 void sampler_set_clock_use(struct sampler *sampler, enum clock_use use)
 {
-	for_each_cpu(cpu, sampler)
-		cpu->clock_use = use;
+	for_each_cpu(cpu, sampler) cpu->clock_use = use;
 }
 
 static int allow(struct sampler *sampler, enum task_filter filter, const char *map, int key,
 		 int value)
 {
-	for_each_cpu(cpu, sampler)
-		cpu->filter = filter;
+	for_each_cpu(cpu, sampler) cpu->filter = filter;
 	return bpf_map_update_elem(bpf_object__find_map_fd_by_name(sampler->object, map), &key,
 				   &value, BPF_ANY);
 }
@@ -170,7 +168,8 @@ void sampler_charge(struct sampler *sampler, uint64_t ns)
 void sampler_count(const struct sampler *sampler, struct sampler_cpu *total)
 {
 	*total = (struct sampler_cpu){ .extra_ns = sampler->charged_ns };
-	for_each_cpu(cpu, sampler) {
+	for_each_cpu(cpu, sampler)
+	{
 		total->user_ns += cpu->user_ns;
 		total->kernel_ns += cpu->kernel_ns;
 		total->extra_interrupts += cpu->extra_interrupts;
@@ -188,8 +187,7 @@ void sampler_count(const struct sampler *sampler, struct sampler_cpu *total)
 
 void sampler_reset(struct sampler *sampler)
 {
-	for_each_cpu(cpu, sampler)
-		*cpu = (struct sampler_cpu){ 0 };
+	for_each_cpu(cpu, sampler) *cpu = (struct sampler_cpu){ 0 };
 	sampler->charged_ns = 0;
 }
 

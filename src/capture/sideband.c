@@ -79,7 +79,8 @@ struct perf_event_attr sideband_attr(void)
 	return attr;
 }
 
-/* The buffer belongs to an idle event on ourselves, so it outlives the target's threads and CPUs. */
+/* The buffer belongs to an idle event on ourselves, so it outlives the target's threads and CPUs.
+ */
 static int add_buffer(struct sideband *sideband, int cpu)
 {
 	struct perf_event_attr attr = quiet_attr();
@@ -177,12 +178,13 @@ static void parse(struct sideband *sideband, const union record *record)
 		change = enqueue(sideband, CHANGE_MAP, time_ns, record->map.name, PATH_MAX);
 		change->pid = (pid_t)record->map.pid;
 		change->tid = (pid_t)record->map.tid;
-		change->region = (struct region){ .start = record->map.start,
-						  .end = record->map.start + record->map.size,
-						  .offset = record->map.offset,
-						  .device = makedev(record->map.major, record->map.minor),
-						  .inode = record->map.inode,
-						  .name = change->name };
+		change->region =
+			(struct region){ .start = record->map.start,
+					 .end = record->map.start + record->map.size,
+					 .offset = record->map.offset,
+					 .device = makedev(record->map.major, record->map.minor),
+					 .inode = record->map.inode,
+					 .name = change->name };
 		break;
 	case PERF_RECORD_COMM:
 		change = enqueue(sideband, exec ? CHANGE_EXEC : CHANGE_NAME, time_ns,
@@ -192,9 +194,10 @@ static void parse(struct sideband *sideband, const union record *record)
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		change = enqueue(sideband,
-				 record->header.type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT,
-				 time_ns, "", 1);
+		change =
+			enqueue(sideband,
+				record->header.type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT,
+				time_ns, "", 1);
 		change->pid = (pid_t)record->task.pid;
 		change->tid = (pid_t)record->task.tid;
 		change->parent = (pid_t)record->task.parent;

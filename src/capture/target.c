@@ -47,7 +47,8 @@ static int add_by_id(struct target *target, pid_t id)
 	const char *field = status ? strstr(status, "\nTgid:") : NULL;
 
 	if (!field)
-		return log_error(-ESRCH, "no process has the ID %d; pgrep NAME finds a program's", id);
+		return log_error(-ESRCH, "no process has the ID %d; pgrep NAME finds a program's",
+				 id);
 
 	pid_t pid = (pid_t)strtol(field + strlen("\nTgid:"), NULL, 10);
 
@@ -129,7 +130,8 @@ int target_init(struct target *target, const struct capture_opts *opts)
 				   .cgroup_fd = -1,
 				   .gate_fd = -1 };
 	if (!proc_is_ours())
-		return log_error(-ENOENT, "/proc is not that of this PID namespace; mount one that is");
+		return log_error(-ENOENT,
+				 "/proc is not that of this PID namespace; mount one that is");
 	if (opts->command)
 		return fork_command(target, opts);
 	if (opts->pids)
@@ -138,8 +140,8 @@ int target_init(struct target *target, const struct capture_opts *opts)
 		target->title = g_strdup("all processes");
 		return 0;
 	}
-	target->title = opts->cgroup ? g_strconcat("cgroup ", opts->cgroup, NULL) :
-				       g_strconcat("container ", opts->container, NULL);
+	target->title = opts->cgroup ? g_strconcat("cgroup ", opts->cgroup, NULL)
+				     : g_strconcat("container ", opts->container, NULL);
 	target->cgroup_fd =
 		opts->cgroup ? cgroup_open(opts->cgroup) : cgroup_open_container(opts->container);
 	return MIN(target->cgroup_fd, 0);

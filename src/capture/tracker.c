@@ -15,11 +15,11 @@
 
 struct tracked {
 	pid_t pid, parent;
-	uint64_t cgroup_id;    /* of its latest sample, or 0 */
-	uint32_t placed;       /* the tidy after which a sample last had it placed, + 1 */
-	struct binary *anon;   /* its generated code */
-	bool stale;	       /* changes were lost */
-	bool ending, gone;     /* its first thread has exited; then so have all */
+	uint64_t cgroup_id;  /* of its latest sample, or 0 */
+	uint32_t placed;     /* the tidy after which a sample last had it placed, + 1 */
+	struct binary *anon; /* its generated code */
+	bool stale;	     /* changes were lost */
+	bool ending, gone;   /* its first thread has exited; then so have all */
 };
 
 struct tracker {
@@ -103,7 +103,8 @@ static struct binary *file_binary(struct tracker *tracker, const struct tracked 
 	pid_t lineage[MAX_LINEAGE] = { reader };
 	size_t nr = 1;
 
-	for (; tracked && tracked->parent && nr < MAX_LINEAGE; tracked = find(tracker, tracked->parent))
+	for (; tracked && tracked->parent && nr < MAX_LINEAGE;
+	     tracked = find(tracker, tracked->parent))
 		lineage[nr++] = tracked->parent;
 	return files_get(tracker->files, region, lineage, nr);
 }
@@ -157,9 +158,10 @@ static void scan(struct tracker *tracker, struct tracked *tracked)
 	if (!comm)
 		return;
 	if (!maps && !tracker->warned && (!kill(pid, 0) || errno == EPERM)) {
-		log_warning("cannot read the mappings of %s (pid %d), so its code will have no names; "
-			    "run as root, or with CAP_SYS_PTRACE",
-			    comm, pid);
+		log_warning(
+			"cannot read the mappings of %s (pid %d), so its code will have no names; "
+			"run as root, or with CAP_SYS_PTRACE",
+			comm, pid);
 		tracker->warned = true;
 	}
 	processes_name(tracker->processes, pid, comm);
@@ -289,7 +291,8 @@ static void keep_files(void *pid, void *value G_GNUC_UNUSED, void *data)
 	const struct process *process = processes_find(tracker->processes, GPOINTER_TO_INT(pid));
 
 	for (uint32_t i = 0; process && i < process->mappings->len; i++)
-		files_keep(tracker->files, g_array_index(process->mappings, struct mapping, i).binary);
+		files_keep(tracker->files,
+			   g_array_index(process->mappings, struct mapping, i).binary);
 }
 
 void tracker_sweep(struct tracker *tracker)

@@ -66,7 +66,8 @@ static uint64_t time_ticks(const struct run *run, enum pace pace)
 	uint32_t nr = 0;
 
 	while (nr < TIMED_TICKS && patient(run)) {
-		const volatile __u64 *ticks = &sampler_cpu(run->sampler, sched_getcpu())->ticks[pace];
+		const volatile __u64 *ticks =
+			&sampler_cpu(run->sampler, sched_getcpu())->ticks[pace];
 
 		for (int lap = 0; lap < 1000 && nr < TIMED_TICKS; lap++) {
 			uint64_t began_ns = clock_ns(CLOCK_MONOTONIC), before = *ticks;

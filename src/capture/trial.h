@@ -12,4 +12,5 @@ struct trial {
 };
 
 /* Returns 0 or a negative errno, and prints nothing. Leaves the sampler as new. */
-int trial_run(const struct plan *plan, struct sampler *sampler, int program_fd, struct trial *trial);
+int trial_run(const struct plan *plan, struct sampler *sampler, int program_fd,
+	      struct trial *trial);

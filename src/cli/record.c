@@ -59,8 +59,9 @@ static const struct argp record_argp = {
 	.args_doc = "-p PID [-d TIME]\n-- COMMAND...",
 	.doc = "Shows which blocks of a running program take the time, how many cycles each takes, "
 	       "and how often each loop goes round.",
-	.children =
-		(const struct argp_child[]){ { .argp = &target_argp, .group = 1 }, { .argp = &report_argp, .group = 3 }, { 0 } },
+	.children = (const struct argp_child[]){ { .argp = &target_argp, .group = 1 },
+						 { .argp = &report_argp, .group = 3 },
+						 { 0 } },
 };
 
 static bool is_readable(int fd)
@@ -97,7 +98,8 @@ static int explain_no_samples(const struct profile *profile, const struct record
 	const char *advice = "sample for longer, or more often with -F";
 
 	if (profile_tallied(profile, TALLY_LOST, NULL))
-		return log_error(-ENODATA, "no samples of %s arrived: all were lost", profile->title);
+		return log_error(-ENODATA, "no samples of %s arrived: all were lost",
+				 profile->title);
 	if (user_ns + kernel_ns < IDLE_NS && !opts->report.unrepeatable)
 		return log_error(-ENODATA, "no samples: %s was idle; profile it while it works",
 				 profile->title);
@@ -125,8 +127,8 @@ static int report(struct profile *profile, const struct record_opts *opts)
 
 	if (err)
 		return err;
-	return windows_take_stdout(opts) ? store_save(profile, opts->report.save_path, true) :
-					   report_profile(profile, &opts->report);
+	return windows_take_stdout(opts) ? store_save(profile, opts->report.save_path, true)
+					 : report_profile(profile, &opts->report);
 }
 
 static int record(struct record_opts *opts, int signals_fd)

@@ -26,15 +26,20 @@ static const struct argp_option options[] = {
 	{ "cgroup", KEY_CGROUP, "PATH", 0, "A cgroup and those below it", 0 },
 	{ "container", KEY_CONTAINER, "ID", 0, "A container, by the start of its ID", 0 },
 	{ NULL, 0, NULL, 0, "How to sample:", 2 },
-	{ "duration", 'd', "TIME", 0, "Stop after 500ms, 10s or 2m, say (default: on Ctrl-C or exit)", 0 },
-	{ "frequency", 'F', "HZ", 0, "Samples for each second of CPU time (default: what the budget allows)", 0 },
+	{ "duration", 'd', "TIME", 0,
+	  "Stop after 500ms, 10s or 2m, say (default: on Ctrl-C or exit)", 0 },
+	{ "frequency", 'F', "HZ", 0,
+	  "Samples for each second of CPU time (default: what the budget allows)", 0 },
 	{ "event", 'e', "EVENT", 0, "Sample on this event, spelt as for perf", 0 },
 	{ "count", 'c', "PERIOD", 0, "Take a sample every PERIOD events", 0 },
-	{ "source", KEY_SOURCE, "SOURCE", 0, "auto (the default), snapshot, records, lookahead or clock", 0 },
+	{ "source", KEY_SOURCE, "SOURCE", 0,
+	  "auto (the default), snapshot, records, lookahead or clock", 0 },
 	{ "kernel", KEY_KERNEL, NULL, 0, "Sample kernel code too", 0 },
 	{ "callers", 'g', NULL, 0, "Record call stacks, by frame pointers", 0 },
 	{ "max-overhead", KEY_MAX_OVERHEAD, "PERCENT", 0,
-	  "The most of its CPU time that the target may lose (default: 1%), unless -F or -c sets the rate", 0 },
+	  "The most of its CPU time that the target may lose (default: 1%), unless -F or -c sets "
+	  "the rate",
+	  0 },
 	{ 0 },
 };
 
@@ -59,7 +64,8 @@ static void add_pids(const struct argp_state *state, struct capture_opts *opts, 
 	if (opts->pids->len == before)
 		usage_error(state, "-p was given no process ID");
 	if (opts->pids->len > FILTER_MAX_PIDS)
-		usage_error(state, "-p takes up to %d processes; try --cgroup or -a", FILTER_MAX_PIDS);
+		usage_error(state, "-p takes up to %d processes; try --cgroup or -a",
+			    FILTER_MAX_PIDS);
 }
 
 static enum source parse_source(const struct argp_state *state, const char *name)
