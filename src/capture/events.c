@@ -233,20 +233,20 @@ void events_free(struct events *events)
 
 void events_enable(struct events *events, enum role role)
 {
-	for_each_event(event, events) if (event->role == role &&
-					  (event->cpu >= 0 || !events->opts.target->command))
-		ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	for_each_event(event, events)
+		if (event->role == role && (event->cpu >= 0 || !events->opts.target->command))
+			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void events_disable(struct events *events)
 {
 	uint64_t enabled_ns = 0, running_ns = 0;
 
-	for_each_event(event, events) if (event->role == ROLE_CLOCK || event->role == ROLE_COUNTER)
-		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
-	/* A hybrid CPU's events take turns as a thread moves, so the clock is the yardstick. */
 	for_each_event(event, events)
-	{
+		if (event->role == ROLE_CLOCK || event->role == ROLE_COUNTER)
+			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+	/* A hybrid CPU's events take turns as a thread moves, so the clock is the yardstick. */
+	for_each_event(event, events) {
 		if (event->role == ROLE_SIDEBAND || events->opts.plan->nr_events == 1)
 			continue;
 		*(event->role == ROLE_CLOCK ? &enabled_ns : &running_ns) +=
@@ -262,15 +262,17 @@ void events_disable(struct events *events)
 void events_set_period(struct events *events, enum pace pace, uint64_t period)
 {
 	plan_set_period(events->opts.plan, pace, period);
-	for_each_event(event, events) if (event->role == (enum role)pace)
-		ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+	for_each_event(event, events)
+		if (event->role == (enum role)pace)
+			ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
 }
 
 uint32_t events_count(const struct events *events, enum pace pace)
 {
 	uint32_t count = 0;
 
-	for_each_event(event, events) count += event->role == (enum role)pace;
+	for_each_event(event, events)
+		count += event->role == (enum role)pace;
 	return count;
 }
 
@@ -286,7 +288,9 @@ uint64_t events_cpu_ns(const struct events *events)
 	/* A cgroup's clock is left out too: the root's includes the time that CPUs are idle. */
 	if (events->samples != REACH_THREADS)
 		return 0;
-	for_each_event(event, events) if (event->role == ROLE_CLOCK) ns += read_event(event).count;
+	for_each_event(event, events)
+		if (event->role == ROLE_CLOCK)
+			ns += read_event(event).count;
 	return ns;
 }
 

@@ -130,18 +130,21 @@ struct rings *sampler_rings(struct sampler *sampler)
 
 void sampler_set_min_period(struct sampler *sampler, enum pace pace, uint64_t period)
 {
-	for_each_cpu(cpu, sampler) cpu->min_period[pace] = period;
+	for_each_cpu(cpu, sampler)
+		cpu->min_period[pace] = period;
 }
 
 void sampler_set_clock_use(struct sampler *sampler, enum clock_use use)
 {
-	for_each_cpu(cpu, sampler) cpu->clock_use = use;
+	for_each_cpu(cpu, sampler)
+		cpu->clock_use = use;
 }
 
 static int allow(struct sampler *sampler, enum task_filter filter, const char *map, int key,
 		 int value)
 {
-	for_each_cpu(cpu, sampler) cpu->filter = filter;
+	for_each_cpu(cpu, sampler)
+		cpu->filter = filter;
 	return bpf_map_update_elem(bpf_object__find_map_fd_by_name(sampler->object, map), &key,
 				   &value, BPF_ANY);
 }
@@ -168,8 +171,7 @@ void sampler_charge(struct sampler *sampler, uint64_t ns)
 void sampler_count(const struct sampler *sampler, struct sampler_cpu *total)
 {
 	*total = (struct sampler_cpu){ .extra_ns = sampler->charged_ns };
-	for_each_cpu(cpu, sampler)
-	{
+	for_each_cpu(cpu, sampler) {
 		total->user_ns += cpu->user_ns;
 		total->kernel_ns += cpu->kernel_ns;
 		total->extra_interrupts += cpu->extra_interrupts;
@@ -187,7 +189,8 @@ void sampler_count(const struct sampler *sampler, struct sampler_cpu *total)
 
 void sampler_reset(struct sampler *sampler)
 {
-	for_each_cpu(cpu, sampler) *cpu = (struct sampler_cpu){ 0 };
+	for_each_cpu(cpu, sampler)
+		*cpu = (struct sampler_cpu){ 0 };
 	sampler->charged_ns = 0;
 }
 
