@@ -1,6 +1,6 @@
 # Jobs to add to Prometheus's configuration. The agent's figures change once an interval.
 scrape_configs:
-  # An agent on this host, as deploy/cycbpf-agent.service starts it.
+  # An agent on this host, started with --listen 9464.
   - job_name: cycbpf
     scrape_interval: 60s
     static_configs:

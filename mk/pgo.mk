@@ -10,11 +10,13 @@ bench-pgo:
 
 $(SQLITE)/sqlite3.c:
 	$(call step,SOURCE)
-	$(Q)rm -rf $(SQLITE) && scripts/debian-source.sh sqlite3 $(SQLITE)
-	$(Q)cd $(SQLITE) && { sh configure && MAKEFLAGS= make sqlite3.c; } > make.log
+	$(Q)work=$$(mktemp -d) && trap 'rm -rf $$work' EXIT && \
+		scripts/debian-source.sh sqlite3 $$work/source && cd $$work/source && \
+		{ sh configure && MAKEFLAGS= make sqlite3.c; } > /dev/null && \
+		cp test/speedtest1.c sqlite3.h sqlite3.c $(abspath $(SQLITE))
 
 # BOLT needs the relocations, and cannot follow GCC's own splitting of functions.
 $(O)/pgo/speedtest1: $(SQLITE)/sqlite3.c
 	$(call step,CC)
-	$(Q)gcc -O2 -w -fno-reorder-blocks-and-partition -I$(SQLITE) $< $(SQLITE)/test/speedtest1.c \
+	$(Q)gcc -O2 -w -fno-reorder-blocks-and-partition -I$(SQLITE) $< $(SQLITE)/speedtest1.c \
 		-Wl,--emit-relocs -lm -o $@

@@ -21,5 +21,6 @@ private_apt() {
 }
 private_apt update
 private_apt source --download-only "$1"
-dpkg-source -q -x "$work"/*.dsc "$work/unpacked"
+# apt has checked the files against the archive's signed index.
+dpkg-source -q --no-check -x "$work"/*.dsc "$work/unpacked"
 mv -T "$work/unpacked" "$2"

@@ -12,20 +12,19 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SCHEME "Bearer "
 
-/* Parses the part before the port. */
+/* Parses the part before the port. IPv4 may have brackets too, so one template serves both. */
 static bool parse_address(const char *text, union endpoint *endpoint)
 {
-	*endpoint = (union endpoint){ .v6 = { 0 } };
-	if (text[0] == '[' && g_str_has_suffix(text, "]")) {
-		g_autofree char *inner = g_strndup(text + 1, strlen(text) - 2);
+	bool bracketed = text[0] == '[' && g_str_has_suffix(text, "]");
+	g_autofree char *inner = bracketed ? g_strndup(text + 1, strlen(text) - 2) : NULL;
 
-		endpoint->any.sa_family = AF_INET6;
-		return inet_pton(AF_INET6, inner, &endpoint->v6.sin6_addr) == 1;
-	}
+	*endpoint = (union endpoint){ .v6 = { .sin6_family = AF_INET6 } };
+	if (inner && inet_pton(AF_INET6, inner, &endpoint->v6.sin6_addr) == 1)
+		return true;
 	if (!g_ascii_strcasecmp(text, "localhost"))
 		text = "127.0.0.1";
 	endpoint->any.sa_family = AF_INET;
-	return !*text || inet_pton(AF_INET, text, &endpoint->v4.sin_addr) == 1;
+	return !*text || inet_pton(AF_INET, inner ? inner : text, &endpoint->v4.sin_addr) == 1;
 }
 
 int endpoint_parse(const char *text, union endpoint *out)
@@ -59,9 +58,11 @@ char *endpoint_text(const union endpoint *endpoint)
 	if (endpoint->any.sa_family == AF_INET6)
 		return g_strdup_printf(
 			"[%s]:%u",
-			inet_ntop(AF_INET6, &endpoint->v6.sin6_addr, address, sizeof(address)), port);
-	return g_strdup_printf(
-		"%s:%u", inet_ntop(AF_INET, &endpoint->v4.sin_addr, address, sizeof(address)), port);
+			inet_ntop(AF_INET6, &endpoint->v6.sin6_addr, address, sizeof(address)),
+			port);
+	return g_strdup_printf("%s:%u",
+			       inet_ntop(AF_INET, &endpoint->v4.sin_addr, address, sizeof(address)),
+			       port);
 }
 
 int endpoint_listen(union endpoint *endpoint)
@@ -98,7 +99,8 @@ int token_read(const char *path, char **out)
 				 MAX_TOKEN_BYTES);
 
 	bool plain = strlen(text) == size;
-	char *token = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	char *token =
+		text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 
 	for (const char *c = g_strstrip(token); *c; c++)
 		plain &= g_ascii_isgraph(*c);

@@ -128,7 +128,8 @@ static void write_shares(GString *text, const struct analysis *analysis,
 		const struct series *series = ranking->series->pdata[i];
 		g_autoptr(GString) labels = g_string_new(series->labels);
 
-		exposition_label(labels, "share_of", analysis->share_of_time ? "time" : "executions");
+		exposition_label(labels, "share_of",
+				 analysis->share_of_time ? "time" : "executions");
 		exposition_series(text, name, labels->str, series->share);
 	}
 }

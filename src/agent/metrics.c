@@ -72,9 +72,10 @@ static GString *describe_interval(const struct profile *profile)
 	GString *text = g_string_new(NULL);
 
 	if (target > 0 && overhead > 0)
-		exposition_single(text, "cycbpf_overhead_ratio",
-				  "Sampling's cost in the last interval, over the target's CPU time.",
-				  overhead / target);
+		exposition_single(
+			text, "cycbpf_overhead_ratio",
+			"Sampling's cost in the last interval, over the target's CPU time.",
+			overhead / target);
 	hottest_write(text, analysis);
 	analysis_free(analysis);
 	return text;
@@ -193,9 +194,10 @@ static void write_process(GString *text)
 	g_autofree char *statm = NULL;
 	char *resident;
 
-	exposition_single(text, "process_cpu_seconds_total",
-			  "CPU time of the agent and of the children that have read binaries for it.",
-			  cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN));
+	exposition_single(
+		text, "process_cpu_seconds_total",
+		"CPU time of the agent and of the children that have read binaries for it.",
+		cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN));
 	if (g_file_get_contents("/proc/self/statm", &statm, NULL, NULL) &&
 	    g_ascii_strtoull(statm, &resident, 10))
 		exposition_single(text, "process_resident_memory_bytes",

@@ -84,7 +84,8 @@ static void on_order_done(GBytes *pprof, void *data)
 static enum MHD_Result order_profile(struct server *server, struct MHD_Connection *connection,
 				     void **state)
 {
-	const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds");
+	const char *text =
+		MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "seconds");
 	guint64 seconds;
 
 	if (!g_ascii_string_to_unsigned(text ? text : DEFAULT_PROFILE_S, 10, 1, MAX_PROFILE_S,
@@ -219,9 +220,9 @@ int server_start(int listen_fd, const char *token, struct metrics *metrics, stru
 	server->orders = orders;
 	g_mutex_init(&server->lock);
 	g_cond_init(&server->sent);
-	server->daemon =
-		MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL,
-				 NULL, on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+	server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME,
+					  0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
+					  options, MHD_OPTION_END);
 	if (!server->daemon) {
 		server_free(server);
 		return log_error(-EIO, "cannot start the HTTP server");

@@ -112,8 +112,8 @@ int export_choose_binary(const struct analysis *analysis, const char *dso,
 	for (uint32_t i = 0; i < all->len; i++) {
 		const struct candidate *candidate = &g_array_index(all, struct candidate, i);
 
-		if (dso ? is_named(candidate->binary, dso) :
-			  all->len == 1 || is_program(analysis, candidate->binary))
+		if (dso ? is_named(candidate->binary, dso)
+			: all->len == 1 || is_program(analysis, candidate->binary))
 			g_array_append_vals(fitting, candidate, 1);
 	}
 	if (fitting->len == 1) {

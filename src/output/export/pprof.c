@@ -160,9 +160,9 @@ static void add_lines(struct encoder *encoder, Pprof__Location *location,
 
 		outermost = !source || !source->inlined || !source->caller;
 		line.line = source ? source->line : 0;
-		line.function_id = function_id(encoder, outermost ? function->name : source->inlined,
-					       outermost ? function->link_name : NULL,
-					       source ? source->file : NULL);
+		line.function_id = function_id(
+			encoder, outermost ? function->name : source->inlined,
+			outermost ? function->link_name : NULL, source ? source->file : NULL);
 		g_ptr_array_add(lines, KEEP(encoder, line));
 	}
 	location->n_lines = lines->len;
