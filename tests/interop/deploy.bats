@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# The files in deploy/, against Kubernetes's API server, runc and systemd's checker.
+
+load common
+
+teardown() {
+	[ ! -d runc ] || runc --root runc delete --force "cycbpf-test-$$"
+	stop_started
+	[ -z "${CGROUP-}" ] || eventually rmdir "$TENANT" "$CGROUP" 2>/dev/null
+}
+
+kubectl() {
+	"$KUBERNETES/bin/kubectl" --kubeconfig=/dev/null --cache-dir=cache --token=admin \
+		--server="https://127.0.0.1:$PORT" --certificate-authority=certs/apiserver.crt "$@"
+}
+
+start_api_server() {
+	local etcd peer
+
+	etcd=http://127.0.0.1:$(free_port) peer=http://127.0.0.1:$(free_port) PORT=$(free_port)
+	start "$KUBERNETES/bin/etcd" --data-dir=etcd --listen-client-urls="$etcd" \
+		--advertise-client-urls="$etcd" --listen-peer-urls="$peer" 2>etcd.log
+	openssl genrsa -out accounts.key 2048
+	echo admin,admin,1,system:masters >tokens.csv
+	start "$KUBERNETES/bin/kube-apiserver" --etcd-servers="$etcd" --cert-dir=certs \
+		--bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port="$PORT" \
+		--endpoint-reconciler-type=none --service-cluster-ip-range=10.0.0.0/24 \
+		--token-auth-file=tokens.csv --service-account-issuer=test \
+		--service-account-key-file=accounts.key \
+		--service-account-signing-key-file=accounts.key 2>apiserver.log
+	eventually kubectl get --raw /readyz &>/dev/null
+}
+
+@test "the API server accepts the manifests, and admits their pod" {
+	[ -x "$KUBERNETES/bin/kube-apiserver" ] || skip "micromamba is needed to get kube-apiserver"
+	start_api_server
+	kubectl apply --validate=strict --warnings-as-errors -f "$ROOT/deploy/kubernetes.yaml"
+	openssl rand -hex 32 >cycbpf-token
+	kubectl -n cycbpf create secret generic cycbpf-token --from-file=token=cycbpf-token
+
+	# What the controllers would do, since none is running.
+	kubectl -n cycbpf create serviceaccount default
+	kubectl -n cycbpf get daemonset cycbpf -o json |
+		jq '.spec.template + { apiVersion: "v1", kind: "Pod" } | .metadata.name = "one"' |
+		kubectl -n cycbpf create --warnings-as-errors -f -
+}
+
+# The manifest's container for runc. It shares our loopback, and profiles only CGROUP.
+write_runc_config() {
+	yaml_to_json "$ROOT/deploy/kubernetes.yaml" |
+		jq 'select(.kind == "DaemonSet") | .spec.template.spec' >pod.json
+	runc spec
+	jq --slurpfile pod pod.json --arg cgroup "$CGROUP" --arg here "$PWD" --arg port "$(free_port)" '
+		$pod[0].containers[0] as $container | $container.securityContext as $security |
+		($security.capabilities.add | map("CAP_" + .)) as $capabilities |
+		.process += {
+			terminal: false,
+			rlimits: [],
+			user: { uid: $security.runAsUser, gid: 0 },
+			noNewPrivileges: ($security.allowPrivilegeEscalation | not),
+			capabilities: { bounding: $capabilities, effective: $capabilities,
+				permitted: $capabilities },
+			args: (["/usr/bin/cycbpf"] + ($container.args | map(
+				sub("\\$\\(NODE_NAME\\)"; "node") | sub("\\$\\(POD_IP\\)"; "127.0.0.1") |
+				sub("9464"; $port))) + ["--every=1s", "--cgroup", $cgroup]) } |
+		.root.readonly = $security.readOnlyRootFilesystem |
+		.linux.namespaces = [{ type: ("mount", "ipc", "uts", "cgroup",
+			if $pod[0].hostPID then empty else "pid" end) }] |
+		.mounts |= map(select(.type != "cgroup")) + ($container.volumeMounts | map({
+			destination: .mountPath,
+			source: { profiles: "\($here)/out", token: "\($here)/secret",
+				cgroups: "/sys/fs/cgroup" }[.name],
+			options: ["rbind", if .readOnly then "ro" else "rw" end] }))' config.json >edited
+	mv edited config.json
+}
+
+@test "the agent works under runc with the manifest's capabilities and the image's files" {
+	id=$(openssl rand -hex 32)
+	CGROUP=$(findmnt -nt cgroup2 -o TARGET | head -n 1)/cycbpf-test-$$
+	TENANT=$CGROUP/cri-containerd-$id.scope
+	mkdir "$CGROUP" "$TENANT" out secret private
+	echo sesame >secret/token
+	"$ROOT/deploy/make-root.sh" "$CYCBPF" rootfs
+	write_runc_config
+
+	# The hardest tenant to read: another user's, in a root of its own, its file private and gone.
+	"$ROOT/deploy/make-root.sh" "$WORKLOADS/doze" private
+	chown -R 1234 private
+	chmod -R go= private
+	# shellcheck disable=SC2016
+	start sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$TENANT" \
+		chroot --userspec=1234:1234 private /usr/bin/doze 20000 20
+	eventually grep -qx doze "/proc/$STARTED/comm"
+	rm private/usr/bin/doze
+
+	start runc --root runc run --pid-file pid "cycbpf-test-$$" 2>agent.log
+	await_agent
+	[ "$(setpriv --list-caps | awk -v mask="$((0x$(awk '/CapEff/ { print $2 }' "/proc/$(<pid)/status")))" \
+		'int(mask / 2 ^ (NR - 1)) % 2 { print toupper($1) }' | sort)" = \
+		"$(jq -r '.containers[0].securityContext.capabilities.add[]' pod.json | sort)" ]
+	[ "$(status_of /healthz)" = 200 ]
+	[ "$(status_of /metrics)" = 401 ]
+	eventually has_files 3
+	get /metrics -H 'Authorization: Bearer sesame' |
+		grep "^cycbpf_loop_share_ratio{container_id=\"$id\".*symbol=\"mix\""
+	runc --root runc kill "cycbpf-test-$$" TERM
+	wait "$STARTED"
+	run -0 --separate-stderr "$CYCBPF" report --view functions --format json out
+	json_is --arg id "$id" '.functions[0] | .symbol == "mix" and .container == $id'
+}
+
+@test "systemd accepts the unit, which has the manifest's capabilities" {
+	sed "s|/usr/bin/cycbpf|$CYCBPF|" "$ROOT/deploy/cycbpf-agent.service" >cycbpf-agent.service
+	run -0 systemd-analyze verify --man=no ./cycbpf-agent.service
+	[[ $output != *cycbpf-agent* ]]
+	systemd-analyze security --offline=true --threshold=40 ./cycbpf-agent.service
+	diff <(grep ^CapabilityBoundingSet cycbpf-agent.service | grep -oP 'CAP_\K\w+' | sort) \
+		<(yaml_to_json "$ROOT/deploy/kubernetes.yaml" |
+			jq -r '.. | .capabilities?.add[]?' | sort)
+}
