@@ -13,7 +13,7 @@ address() {
 	printf %x $((0x$(nm "$1" | awk -v name="$2" '$3 == name { print $1 }') + ${3:-0}))
 }
 
-# One block, main+8..main+20, that has run 100 times, between two branches.
+# 100 windows of two branches. Their one block counts double, for that which the older one hides.
 record() {
 	"$TOOLS/mkperf" run.data "map $PWD/$1" "sample x=100 main+20>main+30 main+4>main+8"
 }
@@ -24,7 +24,7 @@ record() {
 	run -0 --separate-stderr "$CYCBPF" export --format bolt -o - run.data
 	[ "$output" = "B $(address test main 4) $(address test main 8) 100 0
 B $(address test main 20) $(address test main 30) 100 7
-F $(address test main 8) $(address test main 20) 100" ]
+F $(address test main 8) $(address test main 20) 200" ]
 }
 
 @test "each tool gets its own address base, whatever the linker and PIE or not" {
@@ -39,7 +39,7 @@ F $(address test main 8) $(address test main 20) 100" ]
 				read -r format base <<<"$pair"
 				at() { address program main $(($1 - base)); }
 				run -0 --separate-stderr "$CYCBPF" export --format "$format" -o - run.data
-				[ "${lines[*]}" = "1 $(at 8)-$(at 20):100 $([ "$format" = llvm ] ||
+				[ "${lines[*]}" = "1 $(at 8)-$(at 20):200 $([ "$format" = llvm ] ||
 					echo '0 ')2 $(at 4)->$(at 8):100 $(at 20)->$(at 30):100" ]
 			done
 		done
@@ -52,7 +52,7 @@ F $(address test main 8) $(address test main 20) 100" ]
 	run -0 --separate-stderr "$CYCBPF" export --format bolt --dso test -o - run.data
 	[ "$output" = "B $(address test main 20) X:0 10 0
 B X:0 $(address test main 8) 10 0
-f $(address test main 8) $(address test main 20) 10" ]
+f $(address test main 8) $(address test main 20) 20" ]
 }
 
 @test "windows triggered by time are weighted" {
@@ -70,7 +70,7 @@ f $(address test main 8) $(address test main 20) 10" ]
 	record test
 	run -0 "$CYCBPF" export --format bolt -o out run.data run.data
 	[[ $output == *"400 sampled branches"*"too few"* ]]
-	grep -q '^F .* 200$' out
+	grep -q '^B .* 200 0$' out
 
 	"$TOOLS/mkperf" run.data "map $PWD/test" "sample x=50000 main+20>main+30 main+4>main+8"
 	run -0 "$CYCBPF" export --format bolt -o out run.data
@@ -96,10 +96,10 @@ f $(address test main 8) $(address test main 20) 10" ]
 	[ ! -e out ]
 
 	"$CYCBPF" export --format bolt --dso ./test -o out run.data
-	grep -q '^F .* 3$' out
+	grep -q '^B .* 3 0$' out
 	id=$(readelf -n old/test | awk '/Build ID/ { print substr($3, 1, 8) }')
 	"$CYCBPF" export --format bolt --dso "$id" -o out run.data
-	grep -q '^F .* 5$' out
+	grep -q '^B .* 5 0$' out
 }
 
 @test "a binary that was not found is refused, since its addresses would be file offsets" {
@@ -123,6 +123,8 @@ f $(address test main 8) $(address test main 20) 10" ]
 	record test
 	run -2 "$CYCBPF" export --format bolt -o ./run.data run.data
 	run -1 "$CYCBPF" export --format bolt -o test run.data
+	cp test copy
+	run -2 "$CYCBPF" export --format bolt --binary copy -o copy run.data
 	cmp test "$WORKLOADS/sort"
 }
 

@@ -1,4 +1,5 @@
-/* Prints for each .cyc file: its start and end, its samples, their weight, and how many were lost. */
+/* Prints for each .cyc file: its start and end, its samples, their weight, and how many were lost.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 

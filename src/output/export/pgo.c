@@ -13,6 +13,7 @@
 struct edge {
 	uint64_t from, to;
 	double flow, mispredicted;
+	uint64_t sampled; /* 0 if it is only inferred */
 };
 
 /* The branches to one address. */
@@ -35,6 +36,7 @@ static void add_branch(struct counts *counts, const struct branch_row *row,
 			  to->binary == binary ? to->address : OUTSIDE);
 
 	edge->flow += row->flow;
+	edge->sampled += row->count;
 	if (row->mispredicted)
 		edge->mispredicted += row->flow * (double)row->mispredicted / (double)row->count;
 	if (to->binary != binary)
@@ -85,9 +87,13 @@ static void gather(struct counts *counts, const struct analysis *analysis,
 		const struct block_row *row = &g_array_index(blocks, struct block_row, i);
 		const struct place *start = &row->row.place;
 
-		if (start->binary == binary)
-			((struct edge *)TABLE_GET(&counts->ranges, start->address, row->end))
-				->flow += row->flow;
+		if (start->binary != binary)
+			continue;
+
+		struct edge *range = TABLE_GET(&counts->ranges, start->address, row->end);
+
+		range->flow += row->flow;
+		range->sampled += row->count;
 	}
 	counts->scale = flow > 0 ? sampled / flow : 0;
 	sort_edges(&counts->branches);
@@ -102,7 +108,7 @@ static uint64_t scaled(const struct counts *counts, double flow)
 /* Code that was seen to run is never reported as code that did not. */
 static uint64_t count_of(const struct counts *counts, const struct edge *edge)
 {
-	return MAX(scaled(counts, edge->flow), 1);
+	return MAX(scaled(counts, edge->flow), edge->sampled > 0);
 }
 
 static void append_bolt_address(GString *text, uint64_t address)
@@ -123,6 +129,8 @@ static void append_bolt_range(GString *text, char kind, const struct edge *range
 static void write_bolt(GString *text, const struct counts *counts)
 {
 	table_for_each(struct edge, branch, &counts->branches) {
+		if (!count_of(counts, branch))
+			continue;
 		g_string_append_c(text, 'B');
 		append_bolt_address(text, branch->from);
 		append_bolt_address(text, branch->to);
@@ -157,7 +165,7 @@ static void write_list(GString *text, const struct counts *counts, const struct 
 	table_for_each(struct edge, edge, edges) {
 		uint64_t from = edge->from == OUTSIDE ? LLVM_OUTSIDE : edge->from;
 
-		if (edge->to == OUTSIDE ||
+		if (!count_of(counts, edge) || edge->to == OUTSIDE ||
 		    (edge->from == OUTSIDE && !style->with_calls_from_outside))
 			continue;
 		g_string_append_printf(lines, "%" PRIx64 "%s%" PRIx64 ":%" PRIu64 "\n",
