@@ -1,0 +1,107 @@
+/* cycbpf diff */
+#include "analysis/diff.h"
+#include "cli/report_opts.h"
+#include "input/input.h"
+#include "output/changes.h"
+
+#define KEY_VIEW 0x340
+#define NR_SIDES 2
+
+struct options {
+	char *paths[NR_SIDES];
+	struct report_style style;
+	struct filter filter;
+	struct resolve_opts resolve;
+};
+
+static void finish(const struct argp_state *state, struct options *opts)
+{
+	if (!opts->paths[NR_SIDES - 1])
+		usage_error(state, "name two recordings: the old one, then the new");
+	if (opts->style.format == FORMAT_HTML)
+		usage_error(state, "--format takes text, json or csv here");
+	opts->style.overview = !opts->style.views;
+	if (opts->style.overview)
+		opts->style.views = DIFF_VIEWS;
+	style_check_sort(state, &opts->style, changes_layout);
+}
+
+static error_t parse(int key, char *arg, struct argp_state *state)
+{
+	struct options *opts = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &opts->style;
+		state->child_inputs[1] = &opts->filter;
+		state->child_inputs[2] = &opts->resolve;
+		return 0;
+	case KEY_VIEW:
+		opts->style.views |= option_views(state, arg, DIFF_VIEWS);
+		return 0;
+	case ARGP_KEY_ARG:
+		if (state->arg_num >= NR_SIDES)
+			return ARGP_ERR_UNKNOWN;
+		opts->paths[state->arg_num] = arg;
+		return 0;
+	case ARGP_KEY_END:
+		finish(state, opts);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static int compare(const struct options *opts)
+{
+	struct input_opts input = { opts->resolve, analysis_collects(opts->style.views), 0 };
+	struct profile *profiles[NR_SIDES] = { 0 };
+	struct analysis *analyses[NR_SIDES] = { 0 };
+	int err = 0;
+
+	for (int i = 0; i < NR_SIDES && !err; i++) {
+		err = input_load((char *[]){ opts->paths[i], NULL }, &input, &profiles[i]);
+		if (!err)
+			err = report_check_profile(profiles[i], &opts->filter);
+		if (!err)
+			analyses[i] = analysis_new(profiles[i], &opts->filter, opts->style.views);
+	}
+	if (!err)
+		changes_write(stdout, analyses[0], analyses[1], &opts->style);
+	for (int i = 0; i < NR_SIDES; i++) {
+		analysis_free(analyses[i]);
+		profile_free(profiles[i]);
+	}
+	return err;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct argp_option options[] = {
+		{ "view", KEY_VIEW, "LIST", 0, "Any of blocks, loops and functions; all by default",
+		  0 },
+		{ 0 },
+	};
+	static const struct argp argp = {
+		.options = options,
+		.parser = parse,
+		.args_doc = "OLD NEW",
+		.doc = "Show the blocks, loops and functions that changed between two recordings. "
+		       "Across builds, they are paired by function and source line.\v"
+		       "Examples:\n"
+		       "  cycbpf diff before.cyc after.cyc\n"
+		       "  cycbpf diff before.cyc after.cyc --view loops --sort cycles_change",
+		.children = report_children,
+	};
+	struct options opts = { .resolve.want = WANT_ALL };
+
+	command_parse(&argp, argc, argv, &opts);
+
+	int err = compare(&opts);
+
+	filter_opts_deinit(&opts.filter);
+	binary_opts_deinit(&opts.resolve);
+	return err;
+}
+
+COMMAND(diff, "diff", "Show what changed between two profiles", run);

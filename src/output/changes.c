@@ -1,0 +1,174 @@
+#include "output/changes.h"
+
+#include "analysis/diff.h"
+#include "output/data.h"
+#include "output/summary.h"
+#include "output/text.h"
+
+#define DIFF(member) offsetof(struct diff_row, member)
+
+#define DEFAULT_ROWS 8
+
+static struct value verdict_name(const void *row)
+{
+	static const char *const names[] = {
+		[VERDICT_NOISE] = "noise",
+		[VERDICT_NEW] = "new",
+		[VERDICT_GONE] = "gone",
+		[VERDICT_SLOWER] = "slower",
+		[VERDICT_FASTER] = "faster",
+		[VERDICT_MORE_TRIPS] = "longer",
+		[VERDICT_FEWER_TRIPS] = "shorter",
+		[VERDICT_HOTTER] = "hotter",
+		[VERDICT_COOLER] = "cooler",
+	};
+
+	return value_text(names[((const struct diff_row *)row)->verdict]);
+}
+
+static struct value within_noise(const void *row)
+{
+	return value_number(true, ((const struct diff_row *)row)->verdict == VERDICT_NOISE);
+}
+
+static struct value side_histogram(const void *side)
+{
+	const uint64_t *histogram = ((const struct diff_side *)side)->histogram;
+	uint64_t any = 0;
+
+	for (int i = 0; i < RUN_BUCKETS; i++)
+		any |= histogram[i];
+	return value_list(histogram, any ? RUN_BUCKETS : 0);
+}
+
+static struct value side_address(const void *side)
+{
+	const struct place *place = &((const struct diff_side *)side)->row.place;
+
+	return value_number(place->binary, place->address);
+}
+
+static struct value block_span(const void *row)
+{
+	const struct diff_row *diff = row;
+
+	return value_span(diff->row.place, diff->end);
+}
+
+#define COMMON_FIELDS(address)                                                                     \
+	FIELD(address, NULL, FIELD_ADDRESS, ROW(place), get_address),                              \
+	FIELD("old_" address, NULL, FIELD_ADDRESS, DIFF(old), side_address),                       \
+	PLACE_FIELDS(ROW(place)),                                                                  \
+	FIELD("change", "change", FIELD_TEXT, 0, verdict_name),                                    \
+	FIELD("within_noise", NULL, FIELD_FLAG, 0, within_noise),                                  \
+	FIELD("core_type", "core", FIELD_TEXT, ROW(core_type), NULL, SHOW_IF_KNOWN),               \
+	FIELD("old_share", "time", FIELD_PERCENT, DIFF(old.row.share)),                            \
+	FIELD("new_share", "now", FIELD_PERCENT, DIFF(new.row.share))
+
+#define CYCLES_FIELDS(heading)                                                                     \
+	FIELD("old_cycles", heading, FIELD_NUMBER, DIFF(old.cycles), NULL, SHOW_IF_ANY),         \
+	FIELD("new_cycles", "now", FIELD_NUMBER, DIFF(new.cycles), NULL, SHOW_IF_ANY),           \
+	FIELD("old_cycles_kind", NULL, FIELD_TEXT, DIFF(old.cycles), get_kind),                    \
+	FIELD("new_cycles_kind", NULL, FIELD_TEXT, DIFF(new.cycles), get_kind),                    \
+	FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL, SHOW_IF_ROOM)
+
+static const struct field block_fields[] = {
+	COMMON_FIELDS("start"),
+	FIELD("end", NULL, FIELD_ADDRESS, DIFF(end)),
+	FIELD("share_change", NULL, FIELD_CHANGE, DIFF(share_change)),
+	CYCLES_FIELDS("cycles"),
+	FIELD("old_histogram", "spread", FIELD_COUNTS, DIFF(old), side_histogram, SHOW_IF_ROOM),
+	FIELD("new_histogram", "now", FIELD_COUNTS, DIFF(new), side_histogram, SHOW_IF_ROOM),
+	FIELD(NULL, "where", FIELD_PLACE, 0, block_span),
+	FIELD(NULL, "source", FIELD_SOURCE, 0, block_span),
+	{ 0 },
+};
+
+static const struct field loop_fields[] = {
+	COMMON_FIELDS("header"),
+	FIELD("share_change", NULL, FIELD_CHANGE, DIFF(share_change)),
+	CYCLES_FIELDS("cycles/iter"),
+	FIELD("old_trips", "trips", FIELD_NUMBER, DIFF(old.trips)),
+	FIELD("new_trips", "now", FIELD_NUMBER, DIFF(new.trips)),
+	FIELD("old_trips_kind", NULL, FIELD_TEXT, DIFF(old.trips), get_kind),
+	FIELD("new_trips_kind", NULL, FIELD_TEXT, DIFF(new.trips), get_kind),
+	FIELD("trips_change", NULL, FIELD_CHANGE, DIFF(trips_change)),
+	FIELD(NULL, "where", FIELD_PLACE, ROW(place)),
+	FIELD(NULL, "source", FIELD_SOURCE, ROW(place)),
+	{ 0 },
+};
+
+static const struct field function_fields[] = {
+	COMMON_FIELDS("address"),
+	FIELD("share_change", "by", FIELD_CHANGE, DIFF(share_change)),
+	FIELD(NULL, "function", FIELD_FUNCTION, ROW(place)),
+	FIELD(NULL, "binary", FIELD_PATH, ROW(place), get_dso),
+	{ 0 },
+};
+
+const struct layout *changes_layout(enum view view)
+{
+	static const struct layout layouts[NR_VIEWS] = {
+		[VIEW_BLOCKS] = { "blocks", "Blocks", block_fields },
+		[VIEW_LOOPS] = { "loops", "Loops", loop_fields },
+		[VIEW_FUNCTIONS] = { "functions", "Functions", function_fields },
+	};
+
+	return &layouts[view];
+}
+
+static void write_text(FILE *out, const struct analysis *old, const struct analysis *new,
+		       const struct sheet *sheets, size_t nr)
+{
+	struct terminal terminal = terminal_of(out);
+	g_autofree char *before = summary_headline(old->profile, &terminal);
+	g_autofree char *after = summary_headline(new->profile, &terminal);
+
+	terminal_paragraph(out, &terminal, INK_PLAIN, "old: ", before);
+	terminal_paragraph(out, &terminal, INK_PLAIN, "now: ", after);
+	if (old->share_of_time != new->share_of_time)
+		terminal_paragraph(out, &terminal, INK_DIM, "",
+				   "One has shares of time and the other of executions, so shares "
+				   "are not compared.");
+	for (size_t i = 0; i < nr; i++)
+		text_write_sheet(out, &terminal, &sheets[i], old->share_of_time);
+}
+
+static struct json_object *json_head(const struct analysis *old, const struct analysis *new)
+{
+	struct json_object *head = json_object_new_object();
+
+	json_object_object_add(head, "schema", json_object_new_int(SCHEMA_VERSION));
+	json_object_object_add(head, "old", summary_json(old));
+	json_object_object_add(head, "new", summary_json(new));
+	return head;
+}
+
+void changes_write(FILE *out, const struct analysis *old, const struct analysis *new,
+		   const struct report_style *given)
+{
+	struct report_style style = *given;
+	struct sheet sheets[NR_VIEWS];
+	GArray *rows[NR_VIEWS];
+	size_t nr = 0;
+
+	if (style.format == FORMAT_TEXT && !style.top)
+		style.top = style.overview ? DEFAULT_ROWS : TEXT_DEFAULT_ROWS;
+	for (int view = 0; view < NR_VIEWS; view++) {
+		if (!(style.views & VIEW_BIT(view)))
+			continue;
+		rows[nr] = diff_rows(old, new, view);
+		sheet_init(&sheets[nr], changes_layout(view), rows[nr], &style);
+		nr++;
+	}
+	if (style.format == FORMAT_JSON)
+		json_write(out, json_head(old, new), sheets, nr);
+	else if (style.format == FORMAT_CSV)
+		csv_write(out, sheets, nr);
+	else
+		write_text(out, old, new, sheets, nr);
+	while (nr--) {
+		sheet_deinit(&sheets[nr]);
+		g_array_unref(rows[nr]);
+	}
+}
