@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/blend.h"
 #include "analysis/row_index.h"
@@ -91,17 +92,31 @@ void annotator_free(struct annotator *annotator)
 	g_free(annotator);
 }
 
+/*
+ * The profiled program names the file, and may be anyone's. So root shows nothing that is private
+ * to itself or to another user. Files in /proc, which may block, have no size.
+ */
+static bool may_show(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size)
+		return false;
+
+	g_autofree char *owner = g_strdup_printf("%u", status.st_uid);
+
+	return geteuid() || status.st_mode & S_IROTH ||
+	       (status.st_uid && !g_strcmp0(g_getenv("SUDO_UID"), owner));
+}
+
 const char *annotator_source(struct annotator *annotator, const char *path, uint32_t line)
 {
 	struct source_file *file = path ? g_hash_table_lookup(annotator->sources, path) : NULL;
-	struct stat status;
 
 	if (path && !file) {
 		file = g_new0(struct source_file, 1);
 		g_hash_table_insert(annotator->sources, g_strdup(path), file);
-		/* The profile names the file. Those in /proc, which may block, have no size. */
-		if (!stat(path, &status) && S_ISREG(status.st_mode) && status.st_size &&
-		    !lines_read(path, MAX_SOURCE_BYTES, &file->lines))
+		if (may_show(path) && !lines_read(path, MAX_SOURCE_BYTES, &file->lines))
 			file->nr_lines = g_strv_length(file->lines);
 	}
 	return file && line - 1 < file->nr_lines ? file->lines[line - 1] : NULL;

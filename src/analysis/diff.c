@@ -51,17 +51,20 @@ static struct figure with_sampling_error(const struct sum *sum, struct figure me
 
 	for (int i = 0; i < RUN_BUCKETS; i++) {
 		double low = MAX(1U << i, sum->min_cycles);
-		double high = MIN(i + 1 < RUN_BUCKETS ? (2U << i) - 1 : UINT64_MAX, sum->max_cycles);
+		double high =
+			MIN(i + 1 < RUN_BUCKETS ? (2U << i) - 1 : UINT64_MAX, sum->max_cycles);
 		double count = (double)sum->side.histogram[i];
 
 		passes += count;
-		squares += count * (pow((low + high) / 2 - mean.value, 2) + pow(high - low, 2) / 12);
+		squares +=
+			count * (pow((low + high) / 2 - mean.value, 2) + pow(high - low, 2) / 12);
 	}
 	if (!passes || mean.low != mean.high)
 		return mean;
 
 	double independent = MIN(passes, samples);
-	double error = independent < MIN_PASSES ? INFINITY : Z95 * sqrt(squares / passes / independent);
+	double error =
+		independent < MIN_PASSES ? INFINITY : Z95 * sqrt(squares / passes / independent);
 
 	return (struct figure){ mean.kind, mean.value, MAX(mean.value - error, 0),
 				mean.value + error };
@@ -101,7 +104,7 @@ static GArray *sides_of(const struct analysis *analysis, enum view view)
 /* new - old, with the two intervals' near halves added in quadrature. */
 static struct figure difference(struct figure old, struct figure new)
 {
-	double change = new.value - old.value, noise = RUN_NOISE * MAX(old.value, new.value);
+	double change = new.value - old.value, noise = RUN_NOISE *MAX(old.value, new.value);
 	bool measured = old.kind == FIGURE_MEASURED && new.kind == FIGURE_MEASURED;
 
 	if (!old.kind || !new.kind)
@@ -155,7 +158,8 @@ static struct diff_row compare(const struct analysis *old_analysis, const struct
 	if (old_analysis->share_of_time == new_analysis->share_of_time)
 		row.share_change =
 			difference(share_of(old, old_analysis), share_of(new, new_analysis));
-	row.row.share = old->row.share.value > new->row.share.value ? old->row.share : shown->row.share;
+	row.row.share =
+		old->row.share.value > new->row.share.value ? old->row.share : shown->row.share;
 	row.verdict = judge(row.cycles_change, VERDICT_SLOWER);
 	if (!row.verdict)
 		row.verdict = judge(trips, VERDICT_MORE_TRIPS);
@@ -186,8 +190,9 @@ GArray *diff_rows(const struct analysis *old, const struct analysis *new, enum v
 	GArray *rows = g_array_new(false, false, sizeof(struct diff_row));
 
 	for (uint32_t i = 0; i < news->len; i++) {
-		struct diff_row row = compare(old, partners[i] ? row_at(olds, partners[i] - 1) : &none,
-					      new, row_at(news, i));
+		struct diff_row row =
+			compare(old, partners[i] ? row_at(olds, partners[i] - 1) : &none, new,
+				row_at(news, i));
 
 		paired[partners[i]] = true;
 		g_array_append_val(rows, row);

@@ -15,7 +15,7 @@ enum rule {
 };
 
 struct pairing {
-	GHashTable *twins; /* a binary of the new profile -> the old one with its code */
+	GHashTable *twins;	   /* a binary of the new profile -> the old one with its code */
 	uint32_t *of_old, *of_new; /* each side's partner's index + 1, or 0 */
 };
 
@@ -49,10 +49,10 @@ static char *key_of(const struct pairing *pairing, const struct diff_side *side,
 	const char *core_type = side->row.core_type ?: "";
 
 	if (rule == SAME_CODE)
-		return g_strdup_printf(
-			"%p %" PRIx64 " %" PRIx64 " %s",
-			g_hash_table_lookup(pairing->twins, place->binary) ?: (void *)place->binary,
-			place->address, side->end, core_type);
+		return g_strdup_printf("%p %" PRIx64 " %" PRIx64 " %s",
+				       g_hash_table_lookup(pairing->twins, place->binary)
+					       ?: (void *)place->binary,
+				       place->address, side->end, core_type);
 	if (!name || (rule == SAME_DEPTH && side->end))
 		return NULL;
 
@@ -73,8 +73,8 @@ static char *key_of(const struct pairing *pairing, const struct diff_side *side,
 static GHashTable *queue_up(const struct pairing *pairing, const GArray *sides,
 			    const uint32_t *partners, enum rule rule)
 {
-	GHashTable *queues =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+	GHashTable *queues = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						   (GDestroyNotify)g_queue_free);
 
 	for (uint32_t i = 0; i < sides->len; i++) {
 		g_autofree char *key = partners[i] ? NULL : key_of(pairing, row_at(sides, i), rule);
@@ -120,8 +120,7 @@ static gboolean same_code(const void *a, const void *b)
 static GHashTable *find_twins(const struct profile *old, const struct profile *new)
 {
 	GHashTable *twins = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) known =
-		g_hash_table_new((GHashFunc)binary_hash, same_code);
+	g_autoptr(GHashTable) known = g_hash_table_new((GHashFunc)binary_hash, same_code);
 
 	for (uint32_t i = 0; i < old->binaries->len; i++)
 		g_hash_table_add(known, old->binaries->pdata[i]);

@@ -53,24 +53,28 @@ static const struct argp_option style_options[] = {
 const struct argp style_argp = { .options = style_options, .parser = parse_style };
 
 void style_check_sort(const struct argp_state *state, const struct report_style *style,
-		      const struct field *const *fields, size_t nr)
+		      const struct layout *(*layout_of)(enum view view))
 {
 	g_autoptr(GPtrArray) keys = g_ptr_array_new_null_terminated(1, NULL, true);
 
 	if (!style->sort)
 		return;
-	for (size_t i = 0; i < nr; i++) {
-		if (field_to_sort_by(fields[i], style->sort))
+	for (int view = 0; view < NR_VIEWS; view++) {
+		const struct field *fields = layout_of(view)->fields;
+
+		if (!(style->views & VIEW_BIT(view)))
+			continue;
+		if (field_to_sort_by(fields, style->sort))
 			return;
-		for_each_field(field, fields[i])
-			if (field->name && field_to_sort_by(fields[i], field->name) == field &&
+		for_each_field(field, fields)
+			if (field->name && field_to_sort_by(fields, field->name) == field &&
 			    !g_strv_contains((const char *const *)keys->pdata, field->name))
 				g_ptr_array_add(keys, (void *)field->name);
 	}
 	option_choice(state, "--sort", style->sort, (const char *const *)keys->pdata);
 }
 
-static unsigned int parse_views(const struct argp_state *state, const char *list)
+unsigned int option_views(const struct argp_state *state, const char *list, unsigned int allowed)
 {
 	g_auto(GStrv) names = g_strsplit(*list ? list : ",", ",", -1);
 	unsigned int views = 0;
@@ -79,7 +83,9 @@ static unsigned int parse_views(const struct argp_state *state, const char *list
 		int view = option_choice(state, "--view", g_strdelimit(g_strstrip(*name), "_", '-'),
 					 view_names);
 
-		views |= view == NR_VIEWS ? VIEW_BIT(NR_VIEWS) - 1 : VIEW_BIT(view);
+		views |= view == NR_VIEWS ? allowed : VIEW_BIT(view);
+		if (views & ~allowed)
+			usage_error(state, "this command has no view '%s'", view_names[view]);
 	}
 	return views;
 }
@@ -101,16 +107,11 @@ static void check_save_path(const struct argp_state *state, const char *path)
 static void finish(const struct argp_state *state, struct report_opts *opts)
 {
 	struct report_style *style = &opts->style;
-	const struct field *fields[NR_VIEWS];
-	size_t nr = 0;
 
 	style->overview = !style->views;
 	if (style->overview)
 		style->views = VIEW_BIT(VIEW_BLOCKS) | VIEW_BIT(VIEW_LOOPS);
-	for (int view = 0; view < NR_VIEWS; view++)
-		if (style->views & VIEW_BIT(view))
-			fields[nr++] = view_layout(view)->fields;
-	style_check_sort(state, style, fields, nr);
+	style_check_sort(state, style, view_layout);
 
 	opts->collect = analysis_collects(report_needs(style));
 	opts->resolve.want = analysis_wants(report_needs(style)) | WANT_LINES | WANT_INLINES;
@@ -134,7 +135,7 @@ static error_t parse_report(int key, char *arg, struct argp_state *state)
 		opts->arguments = state->argv;
 		return 0;
 	case KEY_VIEW:
-		opts->style.views |= parse_views(state, arg);
+		opts->style.views |= option_views(state, arg, VIEW_BIT(NR_VIEWS) - 1);
 		return 0;
 	case KEY_OUTPUT:
 		opts->save_path = arg;
@@ -156,7 +157,7 @@ static const struct argp_option report_options[] = {
 	{ 0 },
 };
 
-static const struct argp_child report_children[] = {
+const struct argp_child report_children[] = {
 	{ .argp = &style_argp },
 	{ .argp = &filter_argp },
 	{ .argp = &binary_argp },

@@ -15,9 +15,14 @@ void binary_opts_deinit(struct resolve_opts *opts);
 
 /* --format, --top, --sort, --percent-limit. Its input is a struct report_style. */
 extern const struct argp style_argp;
-/* Refuses a --sort key that none of these lists of fields has. */
+/* Refuses a --sort key that none of the style's views has. */
 void style_check_sort(const struct argp_state *state, const struct report_style *style,
-		      const struct field *const *fields, size_t nr);
+		      const struct layout *(*layout_of)(enum view view));
+/* The mask for a value of --view, where only some views are allowed. */
+unsigned int option_views(const struct argp_state *state, const char *list, unsigned int allowed);
+
+/* The three parsers: style, filter and binary, in that order. */
+extern const struct argp_child report_children[];
 
 /* Those three, and --view and -o. Its input is this struct. */
 extern const struct argp report_argp;

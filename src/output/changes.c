@@ -12,14 +12,10 @@
 static struct value verdict_name(const void *row)
 {
 	static const char *const names[] = {
-		[VERDICT_NOISE] = "noise",
-		[VERDICT_NEW] = "new",
-		[VERDICT_GONE] = "gone",
-		[VERDICT_SLOWER] = "slower",
-		[VERDICT_FASTER] = "faster",
-		[VERDICT_MORE_TRIPS] = "longer",
-		[VERDICT_FEWER_TRIPS] = "shorter",
-		[VERDICT_HOTTER] = "hotter",
+		[VERDICT_NOISE] = "noise",	   [VERDICT_NEW] = "new",
+		[VERDICT_GONE] = "gone",	   [VERDICT_SLOWER] = "slower",
+		[VERDICT_FASTER] = "faster",	   [VERDICT_MORE_TRIPS] = "longer",
+		[VERDICT_FEWER_TRIPS] = "shorter", [VERDICT_HOTTER] = "hotter",
 		[VERDICT_COOLER] = "cooler",
 	};
 
@@ -57,20 +53,20 @@ static struct value block_span(const void *row)
 
 #define COMMON_FIELDS(address)                                                                     \
 	FIELD(address, NULL, FIELD_ADDRESS, ROW(place), get_address),                              \
-	FIELD("old_" address, NULL, FIELD_ADDRESS, DIFF(old), side_address),                       \
-	PLACE_FIELDS(ROW(place)),                                                                  \
-	FIELD("change", "change", FIELD_TEXT, 0, verdict_name),                                    \
-	FIELD("within_noise", NULL, FIELD_FLAG, 0, within_noise),                                  \
-	FIELD("core_type", "core", FIELD_TEXT, ROW(core_type), NULL, SHOW_IF_KNOWN),               \
-	FIELD("old_share", "time", FIELD_PERCENT, DIFF(old.row.share)),                            \
-	FIELD("new_share", "now", FIELD_PERCENT, DIFF(new.row.share))
+		FIELD("old_" address, NULL, FIELD_ADDRESS, DIFF(old), side_address),               \
+		PLACE_FIELDS(ROW(place)), FIELD("change", "change", FIELD_TEXT, 0, verdict_name),  \
+		FIELD("within_noise", NULL, FIELD_FLAG, 0, within_noise),                          \
+		FIELD("core_type", "core", FIELD_TEXT, ROW(core_type), NULL, SHOW_IF_KNOWN),       \
+		FIELD("old_share", "time", FIELD_PERCENT, DIFF(old.row.share)),                    \
+		FIELD("new_share", "now", FIELD_PERCENT, DIFF(new.row.share))
 
 #define CYCLES_FIELDS(heading)                                                                     \
-	FIELD("old_cycles", heading, FIELD_NUMBER, DIFF(old.cycles), NULL, SHOW_IF_ANY),         \
-	FIELD("new_cycles", "now", FIELD_NUMBER, DIFF(new.cycles), NULL, SHOW_IF_ANY),           \
-	FIELD("old_cycles_kind", NULL, FIELD_TEXT, DIFF(old.cycles), get_kind),                    \
-	FIELD("new_cycles_kind", NULL, FIELD_TEXT, DIFF(new.cycles), get_kind),                    \
-	FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL, SHOW_IF_ROOM)
+	FIELD("old_cycles", heading, FIELD_NUMBER, DIFF(old.cycles), NULL, SHOW_IF_ANY),           \
+		FIELD("new_cycles", "now", FIELD_NUMBER, DIFF(new.cycles), NULL, SHOW_IF_ANY),     \
+		FIELD("old_cycles_kind", NULL, FIELD_TEXT, DIFF(old.cycles), get_kind),            \
+		FIELD("new_cycles_kind", NULL, FIELD_TEXT, DIFF(new.cycles), get_kind),            \
+		FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL,              \
+		      SHOW_IF_ROOM)
 
 static const struct field block_fields[] = {
 	COMMON_FIELDS("start"),

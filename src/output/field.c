@@ -121,6 +121,14 @@ struct value get_high(const void *figure)
 	return value_figure(end);
 }
 
+struct value get_positive(const void *figure)
+{
+	struct value value = value_figure(*(const struct figure *)figure);
+
+	value.known &= value.figure.value > 0;
+	return value;
+}
+
 struct value get_nonzero(const void *number)
 {
 	return value_number(*(const uint64_t *)number, *(const uint64_t *)number);

@@ -50,8 +50,10 @@ struct value {
 /* When a table leaves a column out. */
 enum field_show {
 	SHOW_ALWAYS,
-	SHOW_IF_KNOWN,	/* if no row has a value */
-	SHOW_IF_ROOM,	/* the same, or if the terminal is narrow; the rightmost goes first */
+	SHOW_IF_ANY,	/* if no row has a value */
+	SHOW_IF_KNOWN,	/* the same; it is sparse by nature, so its gaps are blank */
+	SHOW_IF_ROOM,	/* if no row has a value, or if the terminal is narrow; the rightmost goes
+			   first */
 	SHOW_IF_VARIED, /* if all rows have the same text */
 };
 
@@ -94,6 +96,7 @@ struct value get_inlined(const void *place);
 struct value get_kind(const void *figure);
 struct value get_low(const void *figure);
 struct value get_high(const void *figure);
+struct value get_positive(const void *figure); /* missing if it is 0 */
 /* ...uint64_t, where 0 means unknown, and uint32_t, likewise. */
 struct value get_nonzero(const void *number);
 struct value get_nonzero32(const void *number);

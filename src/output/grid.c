@@ -120,7 +120,6 @@ char *grid_cell(const struct grid *grid, uint32_t index, const void *row)
 	const struct grid_column *column = &grid->columns[index];
 	enum field_kind kind = column->field->kind;
 	struct value value = row ? field_value(column->field, row) : value_text(column->heading);
-	/* An optional column is sparse by nature, and a dash in each gap would drown it. */
 	bool blank = !value.known && column->field->show == SHOW_IF_KNOWN;
 	g_autofree char *whole =
 		cell_text(row ? kind : FIELD_TEXT, value, grid->terminal, column->width);
@@ -161,8 +160,7 @@ void grid_write(FILE *out, const struct grid *grid, const void *row)
 
 		if (*g_strchomp(text)) {
 			fprintf(out, "%*s", spaces, "");
-			terminal_put(out, grid->terminal, grid_ink(grid, i, row),
-				     text);
+			terminal_put(out, grid->terminal, grid_ink(grid, i, row), text);
 			spaces = 0;
 		}
 		spaces += (int)(length - strlen(text)) + GRID_GAP;

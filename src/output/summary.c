@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "output/cell.h"
 
-#define SCHEMA_VERSION 1
 #define TITLE_WIDTH 36
 
 struct reason {
@@ -141,6 +140,17 @@ static void say_reasons(GString *text, const struct profile *profile, enum tally
 	}
 }
 
+/* Sampling misses the kernel unless asked, and what a task runs after its last tick. */
+static const char *why_unsampled(const struct profile *profile)
+{
+	uint64_t kernel_ns = profile_tallied(profile, TALLY_TIME, TIME_KERNEL);
+	uint64_t unsampled_ns = profile_tallied(profile, TALLY_TIME, TIME_UNSAMPLED);
+
+	return kernel_ns >= unsampled_ns / 2 && kernel_ns <= unsampled_ns
+		       ? " (in the kernel; see --kernel)"
+		       : " (tasks too short to sample; see -F)";
+}
+
 char *summary_caveats(const struct analysis *analysis, const struct terminal *terminal)
 {
 	const struct profile *profile = analysis->profile;
@@ -153,7 +163,7 @@ char *summary_caveats(const struct analysis *analysis, const struct terminal *te
 	say_reasons(text, profile, TALLY_WINDOW_END, "Windows ended:");
 	if (!isnan(unsampled))
 		g_string_append_printf(text, "Not sampled: %.1f%% of the CPU time%s. ", unsampled,
-				       unsampled >= 1 ? " (in the kernel; see --kernel)" : "");
+				       unsampled >= 1 ? why_unsampled(profile) : "");
 	if (analysis->clock_ghz)
 		g_string_append_printf(text, "Estimated cycles are time at %.2f GHz. ",
 				       analysis->clock_ghz);

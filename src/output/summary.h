@@ -6,6 +6,8 @@
 #include "analysis/analysis.h"
 #include "output/terminal.h"
 
+#define SCHEMA_VERSION 1
+
 /* The target, duration, samples, source, losses and overhead, in one line. The caller frees. */
 char *summary_headline(const struct profile *profile, const struct terminal *terminal);
 /* Sentences on what was lost, discarded or left out; "" if nothing was. The caller frees. */
