@@ -34,15 +34,9 @@ int lines_read(const char *path, size_t max_bytes, char ***out)
 	if (err)
 		return err;
 
-	bool wide = g_str_has_prefix(bytes->str, "\xff\xfe") ||
-		    g_str_has_prefix(bytes->str, "\xfe\xff");
-	gsize size = bytes->len;
-	g_autofree char *narrowed =
-		wide ? g_convert(bytes->str, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL)
-		     : NULL;
-	const char *at = wide ? narrowed : bytes->str;
+	const char *at = bytes->str;
 
-	if (!at || strlen(at) != size)
+	if (strlen(at) != bytes->len)
 		return -EILSEQ;
 
 	GPtrArray *lines = g_ptr_array_new();
@@ -62,6 +56,6 @@ int lines_read(const char *path, size_t max_bytes, char ***out)
 
 const char *lines_strerror(int err)
 {
-	return err == -EILSEQ ? "it is not text in UTF-8, or in UTF-16 with a byte-order mark"
+	return err == -EILSEQ ? "it has NUL bytes, as UTF-16 does; save it as UTF-8"
 			      : g_strerror(-err);
 }

@@ -4,8 +4,6 @@
 #include "output/field.h"
 #include "output/terminal.h"
 
-#define ANY_WIDTH 4096
-
 /* Names, paths and places are shortened to `width` columns; numbers never are. */
 char *cell_text(enum field_kind kind, struct value value, const struct terminal *terminal,
 		size_t width);

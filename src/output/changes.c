@@ -64,17 +64,16 @@ static struct value block_span(const void *row)
 	FIELD("old_cycles", heading, FIELD_NUMBER, DIFF(old.cycles), NULL, SHOW_IF_ANY),           \
 		FIELD("new_cycles", "now", FIELD_NUMBER, DIFF(new.cycles), NULL, SHOW_IF_ANY),     \
 		FIELD("old_cycles_kind", NULL, FIELD_TEXT, DIFF(old.cycles), get_kind),            \
-		FIELD("new_cycles_kind", NULL, FIELD_TEXT, DIFF(new.cycles), get_kind),            \
-		FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL,              \
-		      SHOW_IF_ROOM)
+		FIELD("new_cycles_kind", NULL, FIELD_TEXT, DIFF(new.cycles), get_kind)
 
 static const struct field block_fields[] = {
 	COMMON_FIELDS("start"),
 	FIELD("end", NULL, FIELD_ADDRESS, DIFF(end)),
 	FIELD("share_change", NULL, FIELD_CHANGE, DIFF(share_change)),
 	CYCLES_FIELDS("cycles"),
-	FIELD("old_histogram", "spread", FIELD_COUNTS, DIFF(old), side_histogram, SHOW_IF_ROOM),
-	FIELD("new_histogram", "now", FIELD_COUNTS, DIFF(new), side_histogram, SHOW_IF_ROOM),
+	FIELD("old_histogram", "was", FIELD_COUNTS, DIFF(old), side_histogram, SHOW_IF_ROOM),
+	FIELD("new_histogram", "now", FIELD_COUNTS, DIFF(new), side_histogram, SHOW_WITH_PREVIOUS),
+	FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL, SHOW_IF_ROOM),
 	FIELD(NULL, "where", FIELD_PLACE, 0, block_span),
 	FIELD(NULL, "source", FIELD_SOURCE, 0, block_span),
 	{ 0 },
@@ -84,6 +83,7 @@ static const struct field loop_fields[] = {
 	COMMON_FIELDS("header"),
 	FIELD("share_change", NULL, FIELD_CHANGE, DIFF(share_change)),
 	CYCLES_FIELDS("cycles/iter"),
+	FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL, SHOW_IF_ROOM),
 	FIELD("old_trips", "trips", FIELD_NUMBER, DIFF(old.trips)),
 	FIELD("new_trips", "now", FIELD_NUMBER, DIFF(new.trips)),
 	FIELD("old_trips_kind", NULL, FIELD_TEXT, DIFF(old.trips), get_kind),

@@ -50,11 +50,12 @@ struct value {
 /* When a table leaves a column out. */
 enum field_show {
 	SHOW_ALWAYS,
-	SHOW_IF_ANY,	/* if no row has a value */
-	SHOW_IF_KNOWN,	/* the same; it is sparse by nature, so its gaps are blank */
-	SHOW_IF_ROOM,	/* if no row has a value, or if the terminal is narrow; the rightmost goes
-			   first */
-	SHOW_IF_VARIED, /* if all rows have the same text */
+	SHOW_IF_ANY,   /* if no row has a value */
+	SHOW_IF_KNOWN, /* the same; it is sparse by nature, so its gaps are blank */
+	SHOW_IF_ROOM,  /* if no row has a value, or if the terminal is narrow; the rightmost goes
+			  first */
+	SHOW_WITH_PREVIOUS, /* as the column before it, which is its pair */
+	SHOW_IF_VARIED,	    /* if all rows have the same text */
 };
 
 struct field {

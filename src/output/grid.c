@@ -64,8 +64,11 @@ static size_t total_width(const struct grid *grid, bool comfortable)
 
 static void remove_column(struct grid *grid, uint32_t index)
 {
-	memmove(&grid->columns[index], &grid->columns[index + 1],
-		(--grid->nr_columns - index) * sizeof(grid->columns[0]));
+	do {
+		memmove(&grid->columns[index], &grid->columns[index + 1],
+			(--grid->nr_columns - index) * sizeof(grid->columns[0]));
+	} while (index < grid->nr_columns &&
+		 grid->columns[index].field->show == SHOW_WITH_PREVIOUS);
 }
 
 /* Narrows the column of words that is the farthest above its comfortable width, in proportion. */

@@ -9,7 +9,7 @@
 #define INSN(member) offsetof(struct annotated_insn, member)
 
 #define MAX_BRACKETS 6
-#define CODE_WIDTH 44 /* what the figures leave at least, for the brackets and the code */
+#define CODE_WIDTH 40 /* what the figures leave at least, for the brackets and the code */
 #define COLD_MARGIN 2 /* instructions kept at each end of a cold stretch */
 #define MIN_COLD 16
 
@@ -35,6 +35,13 @@ static struct value loop_last(const void *row)
 	return value_number(loop, loop ? loop->last : 0);
 }
 
+static struct value count_for_executions(const void *row)
+{
+	const struct annotated_insn *insn = row;
+
+	return value_number(insn->count && insn->executions.kind == FIGURE_MISSING, insn->count);
+}
+
 static const struct field insn_fields[] = {
 	FIELD("address", NULL, FIELD_ADDRESS, ROW(place), get_address),
 	FIELD("text", NULL, FIELD_TEXT, INSN(text)),
@@ -45,6 +52,8 @@ static const struct field insn_fields[] = {
 	FIELD("source", NULL, FIELD_TEXT, INSN(source)),
 	FIELD("share", "time", FIELD_PERCENT, ROW(share), NULL, SHOW_IF_KNOWN),
 	FIELD("executions", "runs", FIELD_NUMBER, INSN(executions), NULL, SHOW_IF_KNOWN),
+	FIELD("count", NULL, FIELD_COUNT, INSN(count)),
+	FIELD(NULL, "seen", FIELD_COUNT, 0, count_for_executions, SHOW_IF_KNOWN),
 	FIELD("executions_kind", NULL, FIELD_TEXT, INSN(executions), get_kind),
 	FIELD("avg_cycles", "cycles", FIELD_NUMBER, INSN(cycles), NULL, SHOW_IF_KNOWN),
 	FIELD("cycles_kind", NULL, FIELD_TEXT, INSN(cycles), get_kind),
@@ -52,7 +61,7 @@ static const struct field insn_fields[] = {
 	FIELD("taken_share", "taken", FIELD_PERCENT, INSN(taken_share), NULL, SHOW_IF_KNOWN),
 	FIELD("mispredicted_share", NULL, FIELD_PERCENT, INSN(mispredicted_share)),
 	FIELD(NULL, "missed", FIELD_PERCENT, INSN(mispredicted_share), get_positive, SHOW_IF_KNOWN),
-	FIELD("count", "seen", FIELD_COUNT, INSN(count), get_nonzero, SHOW_IF_KNOWN),
+
 	FIELD("loop_last", NULL, FIELD_ADDRESS, 0, loop_last),
 	FIELD("trips", NULL, FIELD_NUMBER, 0, loop_trips),
 	FIELD("trips_kind", NULL, FIELD_TEXT, 0, loop_trips_kind),
@@ -159,18 +168,28 @@ static void write_loop(const struct listing *listing, uint32_t index, const stru
 {
 	g_autofree char *share = cell_percent(loop->row.share);
 	g_autofree char *cycles = cell_figure(loop->cycles_per_iteration);
-	g_autofree char *trips =
-		cell_text(FIELD_INTERVAL, value_figure(loop->trips), listing->terminal, ANY_WIDTH);
+	g_autofree char *trips = cell_figure(loop->trips);
 	g_autofree char *text =
-		g_strdup_printf("loop %s, trips %s, cycles/iter %s", share, trips, cycles);
+		g_strdup_printf("loop: %s, %s trips, %s cycles/iter", share, trips, cycles);
 
 	write_note(listing, index, INK_BOLD, text);
 }
 
-static void write_figures(const struct listing *listing, const struct annotated_insn *insn)
+/* These figures hold for a whole straight stretch, and are written only where it starts. */
+static bool is_of_stretch(const struct field *field)
 {
+	return field->offset == INSN(executions) || field->offset == INSN(ipc) ||
+	       field->get == count_for_executions;
+}
+
+static void write_figures(const struct listing *listing, const struct annotated_insn *insn,
+			  bool starts_stretch)
+{
+	static const struct annotated_insn blank;
+
 	for (uint32_t i = 0; i < listing->grid.nr_columns; i++) {
-		g_autofree char *cell = grid_cell(&listing->grid, i, insn);
+		bool said = !starts_stretch && is_of_stretch(listing->grid.columns[i].field);
+		g_autofree char *cell = grid_cell(&listing->grid, i, said ? &blank : insn);
 
 		terminal_put(listing->out, listing->terminal, grid_ink(&listing->grid, i, insn),
 			     cell);
@@ -212,11 +231,16 @@ static void write_insn(const struct listing *listing, uint32_t index, bool after
 		g_strdup_printf("  +0x%-*" PRIx64 "  %s%s", listing->offset_digits,
 				place->address - place->function->address, insn->text ?: "", note);
 
-	if (insn->loop)
-		write_loop(listing, index, insn->loop);
+	for (uint32_t i = 0; i < listing->annotation->loops->len; i++) {
+		const struct loop_row *loop = listing->annotation->loops->pdata[i];
+
+		if (loop->first == place->address)
+			write_loop(listing, index, loop);
+	}
 	if ((insn->starts_line || after_gap) && get_line(place).known)
 		write_source(listing, index);
-	write_figures(listing, insn);
+	write_figures(listing, insn,
+		      !index || insn[-1].heat != insn->heat || insn[-1].cycles.kind || insn->loop);
 	write_brackets(listing, index, false);
 	finish_line(listing, margin_width(listing), is_cold(insn) ? INK_DIM : INK_PLAIN, text,
 		    place->address);
@@ -266,7 +290,7 @@ static void write_title(const struct listing *listing)
 		finish_line(listing, 0, INK_DIM,
 			    "Its code was not found, so this lists only the places that were seen.",
 			    0);
-	write_figures(listing, NULL);
+	write_figures(listing, NULL, true);
 	end_line(listing, 0);
 }
 

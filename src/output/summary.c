@@ -110,7 +110,7 @@ char *summary_headline(const struct profile *profile, const struct terminal *ter
 	double overhead = share_of_cpu(profile, TIME_OVERHEAD);
 	GString *text = g_string_new(title);
 
-	if (seconds)
+	if (seconds >= 1e-3)
 		g_string_append_printf(text, ", %.*f s", seconds < 1 ? 3 : 1, seconds);
 	g_string_append_printf(text, ", %s sample%s", samples, profile->samples == 1 ? "" : "s");
 	if (!profile->entries)
