@@ -23,16 +23,16 @@ enum counter_event_kind {
 	EVENT_STEP_NEW,
 	EVENT_STEP_FORWARD,  /* it has run `amount` times since the probe before */
 	EVENT_STEP_BACKWARD, /* its value cannot have come from the one in the probe before */
-	/* Its second run, which shows whether it counts its own runs. Then the later ones. */
+	/* Its second run, which shows whether it counts its own runs. */
 	EVENT_STEP_CONFIRMED,
 	EVENT_STEP_REFUTED,
-	EVENT_STEP_AGAIN,
 };
 
 struct counter_event {
 	__u64 runtime_addr;
 	__u32 amount;
-	__u16 kind;	/* enum counter_event_kind */
+	__u8 kind;	/* enum counter_event_kind */
+	__u8 passes;	/* on leaving a loop: those that were made over its exit branch */
 	__u16 lap_from; /* on leaving a loop: the first event of the lap just run */
 };
 _Static_assert(sizeof(struct counter_event) == 16, "shared with the BPF program");

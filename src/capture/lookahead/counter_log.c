@@ -131,9 +131,9 @@ static size_t list_inner_loops(const struct counter_record *record,
 		if (i == nr)
 			loops[nr++] = (struct inner_loop){ .branch = exit->runtime_addr };
 		loops[i].visits += visits;
-		/* The probe logs a visit's length just before it leaves. */
-		loops[i].trips +=
-			visits == 1 && exit[-1].kind == EVENT_VISIT ? exit[-1].amount : NAN;
+		loops[i].trips += visits == 1 && exit->kind == EVENT_SKIP
+					  ? (double)exit->amount + exit->passes
+					  : NAN;
 	}
 	return nr;
 }
@@ -169,7 +169,7 @@ static void add_inner_loops(const struct destination *to,
 }
 
 static void add_pair(const struct destination *to, const struct counter_record *first,
-		     const struct counter_record *second)
+		     const struct counter_record *second, double gap_ns)
 {
 	const struct counter_record *const probes[] = { first, second };
 	const struct table *table = &to->profile->tables[TABLE_PROBES];
@@ -199,15 +199,15 @@ static void add_pair(const struct destination *to, const struct counter_record *
 			continue;
 		}
 
-		double per_ms = (double)steps[1]->amount * NS_PER_MS / second->gap_ns;
+		double per_ms = (double)steps[1]->amount * NS_PER_MS / gap_ns;
 
 		count_lap(to, counter, LAP_FORWARD, rounded(llround(per_ms)));
 		add_inner_loops(to, probes, steps, per_ms);
 	}
 }
 
-void counter_log_add(struct counter_log *log, struct collector *collector,
-		     const struct record_header *header, size_t size, const struct window *window)
+void counter_log_add(struct counter_log *log, const struct record_header *header, size_t size,
+		     const struct window *window)
 {
 	const struct counter_record *record = (const struct counter_record *)header;
 	const size_t fixed = offsetof(struct counter_record, events);
@@ -217,6 +217,7 @@ void counter_log_add(struct counter_log *log, struct collector *collector,
 	    record->nr_events > (size - fixed) / sizeof(struct counter_event))
 		return;
 
+	struct collector *collector = log->host->collector;
 	struct destination to = { collector, window, collector_profile(collector),
 				  collector_context(collector, window) };
 
@@ -227,7 +228,9 @@ void counter_log_add(struct counter_log *log, struct collector *collector,
 		memcpy(&log->first, record, size);
 		return;
 	}
-	if (log->first.header.tid == header->tid)
-		add_pair(&to, &log->first, record);
+	/* Part of the gap went on leaving one interrupt and entering the next. */
+	if (log->first.header.tid == header->tid && record->gap_ns > 4 * log->host->interrupt_ns)
+		add_pair(&to, &log->first, record,
+			 (double)(record->gap_ns - log->host->interrupt_ns));
 	log->first.header.tid = 0;
 }
