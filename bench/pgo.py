@@ -18,8 +18,8 @@ BOLT = "llvm-bolt-19"
 BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions",
               "-split-all-cold"]
 TRAINING = ["--memdb", "--testset", "main", "--size", "20"]
-# Other schemas and queries than the training's: wide rows, recursive queries, triggers.
-EVALUATION = ["--memdb", "--testset", "orm,cte,trigger", "--size", "10"]
+# Other schemas and queries than the training's: wide rows, recursive queries, real numbers.
+EVALUATION = ["--memdb", "--testset", "orm,cte,fp", "--size", "10"]
 INSTRUCTION_CACHE = "32768,8,64"
 TARGET = 0.9
 

@@ -17,7 +17,8 @@ eventually() {
 
 # Starts a program that spends its time in mix(), and sets TARGET.
 start_target() {
-	start "${1:-$WORKLOADS/doze}" 20000 20
+	start "${1:-$WORKLOADS/doze}" 5000 20
+	disown "$STARTED"
 	TARGET=$STARTED
 }
 
@@ -29,6 +30,7 @@ await_agent() {
 
 # start_agent OPTION...: profiles TARGET into ./out, behind the words in WRAPPER, and sets AGENT.
 start_agent() {
+	: >agent.log
 	start "${WRAPPER[@]}" "$CYCBPF" agent --dir out --name node -p "$TARGET" "$@" 2>agent.log
 	AGENT=$STARTED
 	await_agent
@@ -64,4 +66,10 @@ metrics_match() {
 # has_files N: whether ./out holds at least N intervals.
 has_files() {
 	(($(find out -name '*.cyc' | wc -l) >= $1))
+}
+
+# blames_mix FILE...: whether the report has mix() as its hottest function.
+blames_mix() {
+	"$CYCBPF" report --view functions --format json "$@" 2>/dev/null |
+		jq -e '.functions[0].symbol == "mix"' | grep -q true
 }

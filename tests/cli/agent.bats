@@ -15,37 +15,35 @@ assert_no_gaps() {
 		awk 'NR > 1 && "" $1 != end { gap = 1 } { end = "" $2 } END { exit gap || NR < 2 }'
 }
 
+pprof_has_mix_and_its_caller() {
+	get '/debug/pprof/profile?seconds=2' -f | gunzip >pprof
+	grep -qa mix pprof && grep -qa work pprof
+}
+
 @test "intervals follow one another without a gap, are private, and merge" {
 	start_agent --every 300ms
 	eventually has_files 4
+	eventually blames_mix --since 1h out
 	stop_agent
 	assert_no_gaps
 	[ "$(stat -c %a out)" = 700 ]
 	[ "$(stat -c %a out/* | sort -u)" = 600 ]
-	run -0 --separate-stderr "$CYCBPF" report --since 1h --view functions --format json out
-	json_is '.functions[0].symbol == "mix" and .totals.lost == 0'
-}
-
-@test "nothing listens unless asked to" {
-	start_agent
-	[ -z "$(find "/proc/$AGENT/fd" -lname 'socket:*')" ]
 }
 
 @test "SIGTERM saves the unfinished interval and answers a waiting request" {
 	start_agent --every 1h --listen 0
 	start get '/debug/pprof/profile?seconds=300' -f -o long.gz
-	get '/debug/pprof/profile?seconds=2' -f -o short.gz
+	eventually pprof_has_mix_and_its_caller
 	stop_agent
 	wait "$STARTED"
 	gzip -t long.gz
-	gunzip <short.gz | grep -a mix | grep -qa work
-	run -0 --separate-stderr "$CYCBPF" report --view functions --format json out/*-node.cyc
-	json_is '.functions[0].symbol == "mix" and .totals.seconds >= 2'
+	blames_mix out/*-node.cyc
 	[ "$(find out -type f | wc -l)" = 1 ]
 }
 
-@test "the agent ends with its target" {
+@test "nothing listens unless asked to, and the agent ends with its target" {
 	start_agent --every 1h
+	[ -z "$(find "/proc/$AGENT/fd" -lname 'socket:*')" ]
 	kill "$TARGET"
 	wait "$AGENT"
 	has_files 1
@@ -53,21 +51,27 @@ assert_no_gaps() {
 
 @test "kill -9 in the middle of a write leaves only whole files" {
 	start_agent --every 200ms
-	eventually has_files 2
+	eventually blames_mix out
 	start strace -qf -o trace.log -e trace=fsync -e inject=fsync:delay_enter=100s -p "$AGENT"
 	eventually grep -qs fsync trace.log
 	ls -A out >before
 	kill -KILL "$AGENT" "$STARTED"
 	wait "$AGENT" || true
 	diff before <(ls -A out)
-	"$CYCBPF" report out/* >report.txt
+	"$TOOLS/intervals" out/*
 }
 
 @test "files hold code only on request" {
 	cp "$WORKLOADS/doze" program
 	start_target "$PWD/program"
-	"$CYCBPF" agent --dir without -p "$TARGET" -d 1s
-	"$CYCBPF" agent --dir with -p "$TARGET" -d 1s --save-code
+	for kept in without "with --save-code"; do
+		read -r folder option <<<"$kept"
+		start_agent --every 500ms ${option:+"$option"}
+		eventually blames_mix out
+		stop_agent
+		mv out "$folder"
+	done
+	kill "$TARGET"
 	rm program
 	run -0 "$CYCBPF" annotate mix with
 	[[ $output == *" ret"* ]]
@@ -112,7 +116,7 @@ assert_no_gaps() {
 	rm "/proc/$AGENT/cwd/out/filler"
 	eventually metric_reaches cycbpf_saved_intervals_total \
 		$(($(metric cycbpf_saved_intervals_total) + 2))
-	"$CYCBPF" report "/proc/$AGENT/cwd/out" >report.txt
+	eventually blames_mix "/proc/$AGENT/cwd/out"
 	stop_agent
 }
 

@@ -3,7 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static volatile unsigned int sink;
+static volatile unsigned int sink, trips_wanted = 40;
 
 __attribute__((noinline)) static void mix(unsigned int trips)
 {
@@ -15,7 +15,7 @@ __attribute__((noinline)) static void work(long us)
 {
 	for (clock_t end = clock() + us; clock() < end;)
 		for (unsigned int i = 0; i < 1000; i++)
-			mix(40);
+			mix(trips_wanted);
 }
 
 int main(int argc, char **argv)

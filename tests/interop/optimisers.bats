@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# BOLT, llvm-profgen and create_gcov, on live profiles. Each takes a wrong address base for an empty
+# profile without a word, so the tests look at what it made.
+
+load common
+
+# Every way to link the hot code: as a program, PIE or not, and as a library, by three linkers.
+setup_file() {
+	need_root
+	cd "$BATS_FILE_TMPDIR" || return
+	for linker in bfd lld mold; do
+		flags=(-O2 -gdwarf-4 -fno-reorder-blocks-and-partition "-fuse-ld=$linker"
+			'-Wl,--emit-relocs' '-Wl,--build-id' "$BATS_TEST_DIRNAME/words.c")
+		gcc "${flags[@]}" -o "$linker-pie"
+		gcc "${flags[@]}" -no-pie -o "$linker-fixed"
+		gcc "${flags[@]}" -shared -fPIC -o "$linker-shared"
+		gcc "$PWD/$linker-shared" -o "$linker-shared.main"
+	done
+	for binary in $(binaries); do
+		program=$binary
+		[ ! -e "$binary.main" ] || program=$binary.main
+		"$CYCBPF" -F 2000 -o "$binary.cyc" --brstack "$binary.brstack" -- "./$program" >/dev/null
+	done
+}
+
+binaries() {
+	echo {bfd,lld,mold}-{pie,fixed,shared}
+}
+
+# export_as FORMAT BINARY: writes ./exported, and sets BINARY.
+export_as() {
+	BINARY=$BATS_FILE_TMPDIR/$2
+	echo "$1 of $2"
+	"$CYCBPF" export --format "$1" --dso "$2" -o exported "$BINARY.cyc"
+}
+
+# Reads "COUNT FUNCTION" lines.
+assert_hot_functions() {
+	local hottest
+
+	hottest=$(awk '{ sum[$2] += $1 } END { for (f in sum) print sum[f], f }' | sort -rn |
+		head -n 2 | cut -d' ' -f2 | xargs)
+	echo "hottest: $hottest"
+	[ "$hottest" = "count_words checksum" ]
+}
+
+sample_profile_counts() {
+	awk -F: '/^[a-z_]/ { print $2, $1 }' "$1"
+}
+
+@test "BOLT takes the export, with no mismatching traces" {
+	for binary in $(binaries); do
+		export_as bolt "$binary"
+		run -0 perf2bolt-19 --pa -p exported -o fdata "$BINARY"
+		[[ $output == *"traces mismatching disassembled function contents: 0"* ]]
+		awk '{ print $8, $2 }' fdata | assert_hot_functions
+	done
+}
+
+@test "BOLT's build from the export computes the same" {
+	export_as bolt bfd-pie
+	run -0 llvm-bolt-19 "$BINARY" --pa -p exported -o optimised -reorder-blocks=ext-tsp \
+		-reorder-functions=cdsort -split-functions -split-all-cold
+	[[ $output == *" "[1-9]" out of "*"have non-empty execution profile"* ]]
+	[ "$(./optimised)" = "$("$BINARY")" ]
+}
+
+@test "llvm-profgen takes the export, and Clang takes its profile" {
+	for binary in $(binaries); do
+		export_as llvm "$binary"
+		llvm-profgen-19 --binary="$BINARY" --unsymbolized-profile=exported --format=text -o prof
+		sample_profile_counts prof | assert_hot_functions
+	done
+	clang -O2 -g -fprofile-sample-use=prof -S -emit-llvm "$BATS_TEST_DIRNAME/words.c"
+	grep -q branch_weights words.ll
+}
+
+@test "create_gcov takes the export, and GCC takes its profile" {
+	for binary in $(binaries); do
+		export_as autofdo "$binary"
+		create_gcov --profiler=text --profile=exported --binary="$BINARY" --gcov=afdo \
+			--gcov_version=2
+		dump_gcov afdo | sed -n 's/^\([a-z_]*\) total:\([0-9]*\).*/\2 \1/p' |
+			assert_hot_functions
+	done
+	gcc -O2 -g -fauto-profile=afdo -S "$BATS_TEST_DIRNAME/words.c"
+	grep -q '\.text\.hot' words.s
+}
+
+@test "llvm-profgen and cycbpf itself read --brstack text" {
+	for binary in $(binaries); do
+		BINARY=$BATS_FILE_TMPDIR/$binary
+		llvm-profgen-19 --binary="$BINARY" --perfscript="$BINARY.brstack" --format=text -o prof
+		sample_profile_counts prof | assert_hot_functions
+		"$CYCBPF" report --view branches --format json "$BINARY.brstack" |
+			jq -r '.branches[] | "\(.count) \(.symbol)"' | assert_hot_functions
+	done
+}
