@@ -86,7 +86,7 @@ static bool run_is_sound(const struct run_row *run)
 			return false;
 	return run->count && run->flags < 2 * RUN_FILTERED && run->min_cycles <= run->max_cycles &&
 	       ((run->flags & RUN_NOT_BLOCK) ||
-		(run->start <= run->end && loc_binary(run->start) == loc_binary(run->end)));
+		(run->start && run->end - run->start < MAX_BLOCK_BYTES));
 }
 
 /* Columns and words that the schema lacks are passed over. */
