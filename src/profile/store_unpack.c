@@ -5,6 +5,7 @@
 #include "profile/store.pb-c.h"
 #include "profile/store_message.h"
 
+#define MAX_BLOCK_BYTES 0x10000
 /* The most memory that a byte of message may unpack to. */
 #define MAX_EXPANSION 16
 
@@ -86,7 +87,8 @@ static bool run_is_sound(const struct run_row *run)
 			return false;
 	return run->count && run->flags < 2 * RUN_FILTERED && run->min_cycles <= run->max_cycles &&
 	       ((run->flags & RUN_NOT_BLOCK) ||
-		(run->start && run->end - run->start < MAX_BLOCK_BYTES));
+		(run->start && loc_binary(run->start) == loc_binary(run->end) &&
+		 run->end - run->start < MAX_BLOCK_BYTES));
 }
 
 /* Columns and words that the schema lacks are passed over. */

@@ -5,9 +5,10 @@ load common
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cp "$WORKLOADS/sort" sort
+	local call='main+4>selection_sort:2' return='selection_sort+96>main+9:1'
+	local loop='7*( selection_sort+64>selection_sort+8:5/M )'
 	"$TOOLS/mkperf" perf.data 'event cycles period=1000' "map $PWD/sort" \
-		'trace calls=main+9 300*( main+4>selection_sort:2
-			7*( selection_sort+64>selection_sort+8:5/M ) selection_sort+96>main+9:1 )'
+		"trace calls=main+9 300*( $call $loop $return )"
 	"$CYCBPF" report perf.data -o saved.cyc >/dev/null
 }
 

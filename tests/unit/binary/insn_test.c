@@ -40,7 +40,7 @@ static void decodes_x86(void **state G_GNUC_UNUSED)
 		{ "\xe9\x00\x01\x00\x00", 5, FLOW_JUMP, 0x1105, "jmp 0x1105" },
 		{ "\xff\xe0", 2, FLOW_INDIRECT_JUMP, 0, "jmp %rax" },
 		{ "\xe8\xfb\xfe\xff\xff", 5, FLOW_CALL, 0xf00, "call 0xf00" },
-		{ "\xff\x15\x10\x00\x00\x00", 6, FLOW_CALL, 0, "callq 0x1016" },
+		{ "\xff\x15\x10\x00\x00\x00", 6, FLOW_CALL, 0, "call *0x1016" },
 		{ "\xf3\xc3", 2, FLOW_RETURN, 0, "ret" },
 		{ "\x0f\x0b", 2, FLOW_STOP, 0, "ud2" },
 		{ "\xe9", 1, FLOW_STOP, 0, "(bad)" },
@@ -78,7 +78,8 @@ static void decodes_arm64(void **state G_GNUC_UNUSED)
 
 static void no_code_gives_no_instructions(void **state G_GNUC_UNUSED)
 {
-	g_autoptr(GArray) insns = insn_decode_function(ARCH_X86_64, &(struct function){ .size = 9 });
+	g_autoptr(GArray) insns =
+		insn_decode_function(ARCH_X86_64, &(struct function){ .size = 9 });
 
 	assert_int_equal(insns->len, 0);
 }

@@ -152,7 +152,8 @@ static void memory_and_time_are_limited(void **state G_GNUC_UNUSED)
 /* The second question has the parent empty the file. */
 static GBytes *read_shrunken_file(void *unused G_GNUC_UNUSED)
 {
-	const volatile char *page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, sandbox_ask("?", 1), 0);
+	const volatile char *page =
+		mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, sandbox_ask("?", 1), 0);
 
 	if (page == MAP_FAILED || *page)
 		return NULL;

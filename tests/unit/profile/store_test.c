@@ -56,9 +56,9 @@ static void add_random_row(GRand *random, struct profile *profile, enum table_id
 
 	for (; column->name; column++)
 		for (uint32_t i = 0; i < column->words; i++)
-			*word++ = column->type == COLUMN_MIN
-					  ? below(random, 100)
-					  : 100 + ((uint64_t)g_rand_int(random) << below(random, 20));
+			*word++ = column->type == COLUMN_MIN ? below(random, 100)
+							     : 100 + ((uint64_t)g_rand_int(random)
+								      << below(random, 20));
 }
 
 static struct profile *random_profile(uint32_t seed)
@@ -313,11 +313,11 @@ static const struct {
 	const char *table, *column;
 	int64_t value;
 } bad_values[] = {
-	{ "runs", "context", 2 },	{ "runs", "start", 3LL << LOC_OFFSET_BITS },
-	{ "runs", "flags", 1 << 20 },	{ "runs", "flags", 0 },
-	{ "runs", "count", 0 },		{ "runs", "firsts", 0 },
-	{ "runs", "min_cycles", -1 },	{ "pairs", "run", 0 },
-	{ "pairs", "run", 1000 },	{ "frames", "caller", 1 },
+	{ "runs", "context", 2 },     { "runs", "start", 3LL << LOC_OFFSET_BITS },
+	{ "runs", "flags", 1 << 20 }, { "runs", "flags", 0 },
+	{ "runs", "count", 0 },	      { "runs", "firsts", 0 },
+	{ "runs", "min_cycles", -1 }, { "pairs", "run", 0 },
+	{ "pairs", "run", 1000 },     { "frames", "caller", 1 },
 	{ "stacks", "frame", -1 },
 };
 
