@@ -66,7 +66,7 @@ struct sim_source {
 	enum trigger trigger;
 	bool ahead, has_cycles;
 	bool has_timer; /* a clock takes bare samples beside it */
-	uint32_t skid;	/* the cycles by which a sample comes late */
+	uint32_t skid;	/* the instructions by which a sample comes late */
 	enum sim_knowledge knowledge;
 };
 

@@ -11,10 +11,10 @@
 const struct sim_source sim_sources[] = {
 	{ "snapshot", TRIGGER_CLOCK, .has_cycles = true },
 	{ "records", TRIGGER_TAKEN_BRANCHES, .has_cycles = true },
-	{ "lookahead", TRIGGER_CLOCK, .ahead = true },
+	{ "lookahead", TRIGGER_CLOCK, .ahead = true, .skid = 1 },
 	{ "lookahead-pmu", TRIGGER_BRANCHES, .ahead = true, .has_timer = true },
 	{ "records-timer", TRIGGER_TAKEN_BRANCHES, .has_timer = true },
-	{ "cycles-skid", TRIGGER_CYCLES, .has_cycles = true, .skid = 20 },
+	{ "cycles-skid", TRIGGER_CYCLES, .has_cycles = true, .skid = 3 },
 	{ "cycles-untimed", TRIGGER_CYCLES, .has_cycles = false },
 	{ "instructions", TRIGGER_INSTRUCTIONS, .has_cycles = true },
 	{ "no-code", TRIGGER_CYCLES, .has_cycles = true, .knowledge = SIM_SYMBOLS },
@@ -118,8 +118,15 @@ static void look_behind(struct sampler *sampler, uint32_t at, struct window *win
 static void take(struct sampler *sampler, uint32_t at, struct window window, bool is_bare)
 {
 	const struct sim_step *step = &sampler->steps[at];
+	uint32_t ip = g_rand_int_range(sampler->random, (int)step->first, (int)step->last + 1);
 
-	window.ip = BASE + g_rand_int_range(sampler->random, (int)step->first, (int)step->last + 1);
+	for (uint32_t skid = 0; skid < sampler->source->skid; skid++) {
+		if (ip++ < sampler->steps[at].last)
+			continue;
+		at = after(sampler, at);
+		ip = sampler->steps[at].first;
+	}
+	window.ip = BASE + ip;
 	if (!is_bare && window.stream->ahead)
 		look_ahead(sampler, at, &window);
 	else if (!is_bare)
@@ -152,16 +159,10 @@ static void sample_stream(struct sampler *sampler, const struct stream *stream, 
 		moments[i] = g_rand_double(sampler->random) * total;
 	qsort(moments, nr, sizeof(*moments), compare_events);
 	for (uint32_t i = 0; i < nr; i++) {
-		uint32_t late;
 
 		while (passed + events_in(&sampler->steps[at], stream->trigger) <= moments[i])
 			passed += events_in(&sampler->steps[at++], stream->trigger);
-		late = follows ? after(sampler, at) : at;
-		/* An interrupt waits for the instruction in progress, then for some more. */
-		for (uint32_t skid = 0; skid < sampler->source->skid;
-		     skid += sampler->steps[late].cycles)
-			late = after(sampler, late);
-		take(sampler, late, window, is_bare);
+		take(sampler, follows ? after(sampler, at) : at, window, is_bare);
 	}
 }
 

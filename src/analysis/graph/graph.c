@@ -79,8 +79,8 @@ static void add_decoded(struct builder *builder, struct point *point, const stru
 		for (; point < end &&
 		       (i + 1 == decoded->len || point->address < insns[i + 1].address);
 		     point++) {
-			begins |= point->is_target;
-			ends |= point->is_source;
+			begins |= point->reached > 0;
+			ends |= point->taken > 0;
 		}
 		node = extend(builder, region, &insns[i], begins);
 		node->instructions++;
@@ -100,7 +100,7 @@ static void add_observed(struct builder *builder, struct point *point, const str
 	for (bool begins = true; point < end; point++) {
 		struct insn insn = { .address = point->address,
 				     .flow = builder->guesses[point - builder->points->at] };
-		struct node *node = extend(builder, point, &insn, begins || point->is_target);
+		struct node *node = extend(builder, point, &insn, begins || point->reached);
 
 		point->node = builder->nodes->len - 1;
 		begins = insn.flow != FLOW_NEXT;
@@ -274,4 +274,18 @@ uint32_t graph_node(const struct graph *graph, loc_t loc)
 	uint32_t point = points_find(&graph->points, loc);
 
 	return point == NO_INDEX ? NO_INDEX : graph->points.at[point].node;
+}
+
+uint32_t graph_node_at(const struct graph *graph, const struct profile *profile, loc_t loc)
+{
+	return node_at(graph, loc_binary(loc), profile_address(profile, loc));
+}
+
+bool graph_can_leave(const struct graph *graph, uint32_t loop, uint32_t at)
+{
+	const struct node *node = &graph->nodes[at];
+
+	return node->flow == FLOW_CONDITIONAL &&
+	       ((node->falls && !nesting_holds(&graph->nesting, loop, at + 1)) ||
+		(node->target != NO_INDEX && !nesting_holds(&graph->nesting, loop, node->target)));
 }

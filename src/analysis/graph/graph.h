@@ -35,6 +35,11 @@ void graph_deinit(struct graph *graph);
 
 /* The node that holds one of the evidence's locations, or else NO_INDEX. */
 uint32_t graph_node(const struct graph *graph, loc_t loc);
+/* The same for any location, more slowly. */
+uint32_t graph_node_at(const struct graph *graph, const struct profile *profile, loc_t loc);
+
+/* Whether a node's last instruction is a test that can leave the loop. */
+bool graph_can_leave(const struct graph *graph, uint32_t loop, uint32_t at);
 
 /* Its instructions, or a guess at them without the code. */
 static inline double node_size(const struct node *node)

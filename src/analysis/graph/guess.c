@@ -10,6 +10,9 @@
 /* Where no symbol says how far a function goes, a longer branch is taken to leave it. */
 #define LONGEST_JUMP 0x8000
 
+/* Real recorders lose an entry now and then, so that a block seems to pass over a call. */
+#define STRAY_PASSES 0.1
+
 struct guess {
 	const struct point *at;
 	enum insn_flow *flows;
@@ -20,6 +23,11 @@ struct guess {
 static bool is_entry(const struct point *point)
 {
 	return point->function && point->function->address == point->address;
+}
+
+static bool always_branches(const struct point *point)
+{
+	return point->passed < STRAY_PASSES * point->taken;
 }
 
 static bool is_far(const struct point *a, const struct point *b)
@@ -34,20 +42,20 @@ static bool is_return(const struct guess *guess, const struct link *link)
 {
 	uint32_t call = link->to - 1;
 
-	if (!link->to || call == link->end || !guess->at[call].is_source)
+	if (!link->to || call == link->end || !always_branches(&guess->at[call]))
 		return false;
 
 	const struct point *from = &guess->at[link->end], *site = &guess->at[call];
 	uint64_t length = site[1].address - site->address;
 	uint32_t callee = guess->targets[call];
 
-	if (from->is_passed || site->is_passed || site->region != site[1].region ||
-	    length < SHORTEST_CALL || length > LONGEST_CALL)
+	if (!always_branches(from) || site->region != site[1].region || length < SHORTEST_CALL ||
+	    length > LONGEST_CALL)
 		return false;
 	if (is_far(site, from) || is_far(site, &guess->at[callee]))
 		return true;
 	/* Nothing falls into a function, and it returns from somewhere after its entry. */
-	if (callee > link->end || (callee && guess->at[callee - 1].is_passed))
+	if (callee > link->end || (callee && guess->at[callee - 1].passed))
 		return false;
 	if (site->function)
 		return is_entry(&guess->at[callee]) && length >= SHORTEST_DIRECT_CALL;
@@ -58,7 +66,7 @@ static enum insn_flow flow_of_source(const struct guess *guess, uint32_t source)
 {
 	const struct point *from = &guess->at[source], *to = &guess->at[guess->targets[source]];
 
-	if (from->is_passed)
+	if (from->passed)
 		return FLOW_CONDITIONAL;
 	if (guess->is_called[guess->targets[source]] && (!from->function || is_far(from, to)))
 		return FLOW_CALL;
@@ -87,8 +95,8 @@ enum insn_flow *points_guess_flows(const struct points *points)
 	for (uint32_t i = 0; i < points->nr; i++) {
 		const struct point *point = &points->at[i];
 
-		if (!point->is_source)
-			guess.flows[i] = point->is_passed ? FLOW_NEXT : FLOW_STOP;
+		if (!point->taken)
+			guess.flows[i] = point->passed ? FLOW_NEXT : FLOW_STOP;
 		else if (guess.flows[i] == FLOW_NEXT)
 			guess.flows[i] = flow_of_source(&guess, i);
 	}

@@ -72,30 +72,31 @@ static uint32_t sorted_index(const struct points *points, uint32_t arrival)
 	return ((const struct index_row *)table_row(&points->indexes, arrival))->point;
 }
 
-static void mark(struct points *points)
+static void count_links(struct points *points, const struct evidence *evidence)
 {
-	g_autofree uint32_t *reach = g_new0(uint32_t, points->nr);
-	uint32_t farthest = 0;
+	for (uint32_t i = 0; i < points->nr_links; i++) {
+		const struct run_row *run = evidence->runs->pdata[i];
+		/* Kept whole and small, so that the running sum below is exact. */
+		double count = (double)CLAMP(run->count, 1, UINT32_MAX);
+		struct link *link = &points->links[i];
 
-	for (struct link *link = points->links; link < points->links + points->nr_links; link++) {
 		if (link->end == NO_INDEX)
 			continue;
 		*link = (struct link){ sorted_index(points, link->start),
 				       sorted_index(points, link->end),
 				       sorted_index(points, link->to) };
-		points->at[link->end].is_source = true;
-		points->at[link->to].is_target = true;
+		points->at[link->end].taken += count;
+		points->at[link->to].reached += count;
 		if (link->start > link->end) {
 			link->start = NO_INDEX;
 			continue;
 		}
-		points->at[link->start].is_target = true;
-		reach[link->start] = MAX(reach[link->start], link->end);
+		points->at[link->start].reached = MAX(points->at[link->start].reached, 1);
+		points->at[link->start].passed += count;
+		points->at[link->end].passed -= count;
 	}
-	for (uint32_t i = 0; i < points->nr; i++) {
-		farthest = MAX(farthest, reach[i]);
-		points->at[i].is_passed = farthest > i;
-	}
+	for (uint32_t i = 1; i < points->nr; i++)
+		points->at[i].passed += points->at[i - 1].passed;
 }
 
 void points_init(struct points *points, const struct evidence *evidence)
@@ -120,7 +121,7 @@ void points_init(struct points *points, const struct evidence *evidence)
 	for (uint32_t i = 0; i < points->nr; i++)
 		rows[points->at[i].node].point = i;
 	find_regions(points, evidence->profile);
-	mark(points);
+	count_links(points, evidence);
 }
 
 void points_deinit(struct points *points)

@@ -9,10 +9,10 @@ struct point {
 	uint64_t address;
 	const struct function *function; /* or NULL */
 	loc_t loc;
-	uint32_t region; /* numbers the functions, and the stretches between them */
-	uint32_t node;	 /* for the graph to fill in */
-	bool is_source, is_target;
-	bool is_passed; /* a block went on from here to the next point */
+	uint32_t region;       /* numbers the functions, and the stretches between them */
+	uint32_t node;	       /* for the graph to fill in */
+	double taken, reached; /* how often a branch was seen to leave from here, and to arrive */
+	double passed;	       /* how often a block went on to the next point */
 };
 
 /* A run as indexes of points. start is NO_INDEX unless it is a block; all are unless a branch. */

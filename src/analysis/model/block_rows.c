@@ -182,7 +182,7 @@ static void add_branch(struct sums *sums, const struct model *model, const struc
 	sum->to_function = to->function;
 	sum->instruction = from->last;
 	amount_add(&sum->flow, as_branch);
-	if (run->first != NO_INDEX)
+	if (run->first != NO_INDEX && !run->lacks_entries)
 		amount_add(&sum->taken, flow);
 	if (run->row) {
 		sum->count += run->row->count;
@@ -207,9 +207,9 @@ void sums_add_branches(struct sums *sums, const struct model *model)
 		struct passes_sum *sum = SUMS_GET(&sums->passes, struct passes_sum, sums->slice,
 						  node->binary, node->last);
 
-		amount_add(&sum->flow, amount_times(traffic->flow, sums->weight));
+		amount_add(&sum->flow, amount_times(traffic_passes(traffic), sums->weight));
 		if (node->flow == FLOW_CONDITIONAL)
-			sum->unnoticed += sums->weight * traffic->unnoticed;
+			sum->unnoticed += sums->weight * traffic->unnoticed * traffic->flow.value;
 	}
 }
 

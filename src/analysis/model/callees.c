@@ -41,7 +41,7 @@ void cost_add(struct cost *sum, const struct cost *more)
 	sum->least += more->least;
 	sum->most += more->most;
 	sum->selected += more->selected;
-	sum->cycles += more->cycles;
+	amount_add(&sum->cycles, more->cycles);
 }
 
 static bool is_call(const struct graph *graph, uint32_t site, uint32_t target)
@@ -183,7 +183,7 @@ static void charge(struct cost *caller, const struct routine *callee, struct amo
 		callee->cost.least * (shared ? with_odds(low, 1 / odds) : low),
 		callee->cost.most * (shared ? with_odds(high, odds) : high),
 		callee->cost.selected * share,
-		callee->cost.cycles * share,
+		amount_times(callee->cost.cycles, share),
 	};
 
 	cost_add(caller, &cost);

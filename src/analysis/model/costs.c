@@ -1,5 +1,12 @@
 /* Where the time went: by the sampled addresses if time triggered them, or else by cycles. */
+#include <math.h>
+#include <string.h>
+
 #include "analysis/model/model.h"
+
+#define SHARING_ROUNDS 16
+/* The relative error in a node's cycles if all its blocks are shared with another loop's code. */
+#define SHARING_ERROR 0.2
 
 /* What a block costs by itself, without regard to samples. */
 static struct amount own_cost(const struct model *model, const struct run *run)
@@ -9,25 +16,90 @@ static struct amount own_cost(const struct model *model, const struct run *run)
 	return amount_times(run->flow, run_cycles(run) / model->ghz);
 }
 
+/* Shares every block's cost among its nodes, in proportion to their guessed costs for one pass. */
+static void share_blocks(const struct model *model, const double *guesses, double *shares)
+{
+	memset(shares, 0, model->graph.nr_nodes * sizeof(*shares));
+	model_for_each_run(run, model) {
+		double all = 0, cycles = run->flow.value * run_cycles(run);
+
+		if (run->first == NO_INDEX || !cycles)
+			continue;
+		for (uint32_t node = run->first; node <= run->last; node++)
+			all += guesses[node];
+		for (uint32_t node = run->first; node <= run->last; node++)
+			shares[node] += cycles * guesses[node] / all;
+	}
+}
+
+/*
+ * A loop's first and last pass are in blocks with the code around it. Its other passes tell what it
+ * costs by itself, so the guesses are corrected until they explain all blocks at once.
+ */
+static double *find_pass_costs(struct model *model)
+{
+	uint32_t nr = model->graph.nr_nodes;
+	g_autofree double *shares = g_new(double, nr + 1);
+	double *guesses = g_new(double, nr + 1);
+
+	for (uint32_t node = 0; node < nr; node++)
+		guesses[node] = node_size(&model->graph.nodes[node]);
+	for (int round = 0; model->evidence->has_cycles && round < SHARING_ROUNDS; round++) {
+		share_blocks(model, guesses, shares);
+		for (uint32_t node = 0; node < nr; node++)
+			if (shares[node] > 0)
+				guesses[node] = shares[node] / model->traffic[node].flow.value;
+	}
+	return guesses;
+}
+
+static bool straddles(const struct model *model, const struct run *run)
+{
+	const uint32_t *loop_of = model->graph.nesting.loop_of;
+
+	for (uint32_t node = run->first; node < run->last; node++)
+		if (loop_of[node] != loop_of[run->last])
+			return true;
+	return false;
+}
+
 static void spread_blocks(struct model *model)
 {
+	g_autofree double *guesses = find_pass_costs(model);
+	g_autofree double *unsure = g_new0(double, model->graph.nr_nodes + 1);
+
 	model_for_each_run(run, model) {
 		if (run->first == NO_INDEX)
 			continue;
 
-		double size = model_block_size(model, run);
 		struct amount cost = own_cost(model, run);
+		double all = 0, cycles = run->flow.value * run_cycles(run);
+		bool is_shared = straddles(model, run);
 
+		for (uint32_t node = run->first; node <= run->last; node++)
+			all += guesses[node];
 		for (uint32_t node = run->first; node <= run->last; node++) {
 			struct traffic *traffic = &model->traffic[node];
-			double part = node_size(&model->graph.nodes[node]) / size;
+			double part = guesses[node] / all;
 
-			traffic->cycles += part * run->flow.value * run_cycles(run);
+			traffic->cycles.value += part * cycles;
+			unsure[node] += is_shared * part * cycles;
 			/* The parts of one block err together, so their variances add up to its. */
 			if (model->cost_kind != COST_SAMPLED_NS)
 				amount_add(&traffic->cost, (struct amount){ part * cost.value,
 									    part * cost.variance });
 		}
+	}
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
+		struct traffic *traffic = &model->traffic[node];
+
+		if (!unsure[node])
+			continue;
+		traffic->cycles.variance =
+			pow(SHARING_ERROR * unsure[node] * unsure[node] / traffic->cycles.value, 2);
+		if (model->cost_kind == COST_MEASURED_NS)
+			traffic->cost.variance +=
+				traffic->cycles.variance / model->ghz / model->ghz;
 	}
 }
 

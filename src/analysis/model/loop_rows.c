@@ -11,6 +11,12 @@
 #define TRIPS_DOUBT 0.0001
 /* A range for the callees' cost that is narrower than this leaves a figure a measurement. */
 #define SURE_OF_CALLEES 1.1
+/* A share that callees leave open by this many points, and by a factor of two, is only a bound. */
+#define OPEN_POINTS 20
+#define FEW_EXITS_DOUBT 0.2
+#define DISAGREEMENT 9 /* three standard errors, squared */
+/* The iterations of a loop that no window saw, so that its counter's figures have a weight. */
+#define TOKEN_FLOW 1e-6
 
 struct loop_sum {
 	uint64_t slice, binary, header;
@@ -49,6 +55,33 @@ static void describe(struct loop_row *row, const struct sums *sums, const struct
 			model->graph.nodes[model->graph.nesting.loops[nest->parent].header].address;
 }
 
+/* The trips that a loop's counter gave count beside its exits, unless too few of those were seen.
+ */
+static void add_trips(struct loop_sum *sum, const struct loop *loop)
+{
+	double trips = loop->counted_trips.value, doubt = amount_doubt(loop->counted_trips);
+	double iterations = loop->iterations.value > 0 ? loop->iterations.value : TOKEN_FLOW;
+	double exits_doubt = amount_doubt(loop->visits) + amount_doubt(loop->iterations);
+
+	if (!trips) {
+		amount_add(&sum->iterations, loop->iterations);
+		amount_add(&sum->visits, loop->visits);
+		sum->sighting = MAX(sum->sighting, loop->sighting);
+		return;
+	}
+	if (loop->visits.value > 0 && loop->iterations.value > 0 && exits_doubt < FEW_EXITS_DOUBT) {
+		double gap = log(iterations / loop->visits.value / trips);
+		double pull = doubt / (doubt + exits_doubt);
+		bool disagree = gap * gap > DISAGREEMENT * (doubt + exits_doubt);
+
+		/* Each errs where the other's premise fails, so then the interval holds both. */
+		trips *= exp(gap * (disagree ? 0.5 : pull));
+		doubt = disagree ? gap * gap / 8 : doubt * (1 - pull);
+	}
+	sum->iterations.value += iterations;
+	amount_add(&sum->visits, amount_in_doubt(iterations / trips, doubt));
+}
+
 static void add_loop(struct sums *sums, const struct model *model, uint32_t index)
 {
 	const struct node *header = &model->graph.nodes[model->graph.nesting.loops[index].header];
@@ -57,9 +90,7 @@ static void add_loop(struct sums *sums, const struct model *model, uint32_t inde
 					header->binary, header->address);
 
 	describe(&sum->row, sums, model, index);
-	amount_add(&sum->iterations, loop->iterations);
-	amount_add(&sum->visits, loop->visits);
-	sum->sighting = MAX(sum->sighting, loop->sighting);
+	add_trips(sum, loop);
 	timing_add(&sum->timing, sums, model, loop->iterations, loop->cost.amount,
 		   model->scales[index]);
 	if (model->evidence->has_cycles)
@@ -77,7 +108,7 @@ void sums_add_loops(struct sums *sums, const struct model *model)
 			&model->traffic[model->graph.nesting.loops[i].header];
 
 		if (header->is_selected &&
-		    (model->loops[i].own.amount.value > 0 || header->flow.value > 0))
+		    (model->loops[i].own.amount.value > 0 || traffic_passes(header).value > 0))
 			add_loop(sums, model, i);
 	}
 }
@@ -106,12 +137,12 @@ static struct figure trips_of(const struct loop_sum *sum)
 }
 
 /* Widens a figure that is in proportion to the loop's cost by the doubt about its callees. */
-static struct figure with_callees(struct figure figure, const struct cost *cost, double most)
+static struct figure with_callees(struct figure figure, const struct cost *cost)
 {
 	if (!figure.kind || !(cost->amount.value > 0))
 		return figure;
 	figure.low *= cost->least / cost->amount.value;
-	figure.high = MIN(figure.high * cost->most / cost->amount.value, most);
+	figure.high *= cost->most / cost->amount.value;
 	if (cost->most > SURE_OF_CALLEES * cost->least)
 		figure.kind = FIGURE_ESTIMATED;
 	return figure_if_useful(figure);
@@ -121,16 +152,18 @@ static void find_times(struct loop_row *row, const struct loop_sum *sum, const s
 {
 	struct figure *cycles = &row->cycles_per_iteration;
 
-	if (sum->cost.cycles > 0 && sum->timed_iterations.value > 0) {
-		/* With inner loops or callees, the cycles are those of other sightings. */
-		*cycles = figure_of_ratio(sum->cost.cycles / sum->timed_iterations.value,
-					  amount_doubt(sum->timed_iterations) + TRIPS_DOUBT);
+	if (sum->cost.cycles.value > 0 && sum->timed_iterations.value > 0) {
+
+		*cycles =
+			figure_of_ratio(sum->cost.cycles.value / sum->timed_iterations.value,
+					amount_doubt(sum->cost.cycles) +
+						amount_doubt(sum->timed_iterations) + TRIPS_DOUBT);
 		if (cycles->kind && cycles->high < SURE_OF_CALLEES * cycles->value)
 			cycles->kind = FIGURE_MEASURED;
 	}
 	timing_times(&sum->timing, sums, 0, &row->ns_per_iteration, cycles);
-	*cycles = with_callees(*cycles, &sum->cost, INFINITY);
-	row->ns_per_iteration = with_callees(row->ns_per_iteration, &sum->cost, INFINITY);
+	*cycles = with_callees(*cycles, &sum->cost);
+	row->ns_per_iteration = with_callees(row->ns_per_iteration, &sum->cost);
 }
 
 static struct figure entries_per_s(const struct loop_sum *sum, const struct profile *profile)
@@ -164,6 +197,9 @@ static struct figure share_of(const struct loop_sum *sum, const struct sums *sum
 					.high);
 	if (cost->most > SURE_OF_CALLEES * cost->least)
 		share.kind = FIGURE_ESTIMATED;
+	if (share.kind == FIGURE_ESTIMATED && share.high - share.low > OPEN_POINTS &&
+	    share.value > 2 * share.low)
+		return (struct figure){ FIGURE_AT_LEAST, share.low, share.low, INFINITY };
 	return share;
 }
 

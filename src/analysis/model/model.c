@@ -29,17 +29,18 @@ static void find_traffic(struct model *model)
 	model_for_each_run(run, model) {
 		if (run->first == NO_INDEX)
 			continue;
+		for (uint32_t node = run->first; node <= run->last; node++) {
+			const struct node *at = &model->graph.nodes[node];
+
+			amount_add(&model->traffic[node].flow, run->flow);
+			run->lacks_entries |=
+				node < run->last && (!at->falls || at->flow == FLOW_CALL);
+		}
+		if (run->lacks_entries)
+			continue;
 		for (uint32_t node = run->first; node < run->last; node++)
 			amount_add(&model->traffic[node].onward, run->flow);
 		amount_add(&model->traffic[run->last].taken, run->flow);
-	}
-	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
-		struct traffic *traffic = &model->traffic[node];
-
-		traffic->flow = traffic->taken;
-		amount_add(&traffic->flow, traffic->onward);
-		/* So far it was a fraction. */
-		traffic->unnoticed *= traffic->flow.value;
 	}
 }
 
@@ -91,6 +92,7 @@ void model_init(struct model *model, const struct evidence *evidence, const stru
 	model_find_costs(model);
 	model_add_callees(model);
 	model_count_trips(model);
+	model_read_counters(model);
 	model_find_scales(model);
 }
 

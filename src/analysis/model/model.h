@@ -10,6 +10,8 @@
 
 /* Stands in where the clock rate is unknown, only to keep every context's sums of like size. */
 #define NOMINAL_GHZ 3.0
+/* How far off the weights of some code may be where the trigger's events in it are counted. */
+#define COUNTED_WEIGHT_DOUBT 0.0005
 
 /* A row of the evidence, or a run that windows would have seen had they not ended early. */
 struct run {
@@ -17,17 +19,20 @@ struct run {
 	/* Nodes. A run that is no block has no first, and one that is no branch has none at all. */
 	uint32_t first, last, target;
 	struct amount flow;
-	double inferred; /* the part of the flow that was not seen */
+	double inferred;    /* the part of the flow that was not seen */
+	double burst;	    /* how often a window that sees it at all does so */
+	bool lacks_entries; /* it passes over a jump, so the recorder lost some: it shows no path */
 };
 
 /* What passed through one node. */
 struct traffic {
-	struct amount flow;	     /* taken + onward */
+	struct amount flow;
 	struct amount taken, onward; /* by how its last instruction went */
-	double unnoticed;	     /* what could go either way unseen, since windows end here */
+	double unnoticed; /* the share that could go either way unseen, as windows end here */
 	struct amount cost;
 	double samples;
-	double cycles;	  /* measured, times the flow */
+	struct amount
+		cycles;	  /* measured, times the flow; the variance is from sharing out blocks */
 	bool is_selected; /* by the filter */
 };
 
@@ -37,11 +42,17 @@ enum cost_kind {
 	COST_MEASURED_NS, /* from the recorder's cycles */
 };
 
+static inline struct amount traffic_passes(const struct traffic *traffic)
+{
+	return (struct amount){ traffic->taken.value + traffic->onward.value,
+				traffic->taken.variance + traffic->onward.variance };
+}
+
 struct cost {
 	struct amount amount;
 	double least, most; /* what it is if callees that others share are cheap here, or dear */
 	double selected;    /* the part in code that the filter selects */
-	double cycles;
+	struct amount cycles;
 };
 
 void cost_add(struct cost *sum, const struct cost *more);
@@ -49,11 +60,12 @@ void cost_add(struct cost *sum, const struct cost *more);
 struct loop {
 	uint64_t first, last; /* addresses */
 	struct amount iterations, visits;
-	double sighting;	/* the most flow that one sighting of an exit would stand for */
-	struct cost own;	/* with inner loops */
-	struct cost cost;	/* with callees too */
-	struct amount timed_ns; /* for one iteration, if a rate says so; else 0 */
+	double sighting;  /* the most flow that one sighting of an exit would stand for */
+	struct cost own;  /* with inner loops */
+	struct cost cost; /* with callees too */
 	struct amount counted_trips; /* from the loop's counter; else 0 */
+	uint32_t nr_exits;	     /* edges of the graph that leave it */
+	bool tests_first; /* its header only tests, so that is passed once more than the trips */
 };
 
 struct model {
@@ -94,6 +106,7 @@ void model_weigh(struct model *model);
 void model_find_costs(struct model *model);
 void model_add_callees(struct model *model);
 void model_count_trips(struct model *model);
+void model_read_counters(struct model *model); /* sets counted_trips, and the scales it measured */
 void model_find_scales(struct model *model);
 
 #define model_for_each_run(run, model)                                                             \

@@ -91,7 +91,7 @@ static void add_pools(struct market *market)
 		if (!prior->windows)
 			continue;
 
-		double trade = MIN(prior->strength, ANCHOR_STRENGTH) * prior->flow / prior->windows;
+		double trade = MIN(prior->strength, 10) * prior->flow / prior->windows;
 
 		network_add(network, number, group->pool, trade);
 		network_add(network, group->pool, number, trade);
@@ -100,6 +100,7 @@ static void add_pools(struct market *market)
 		network_add(network, market->spill, number,
 			    claim(prior, group->windows) / market->claims);
 		network->leaks[group->pool] = network->sources[group->pool] =
+
 			group->strength / group->windows * group->flow / group->windows;
 	}
 }

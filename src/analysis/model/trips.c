@@ -6,8 +6,6 @@
 /* A window that crosses a loop's border weighs by where it does so, which adds this to a count's.
  */
 #define BALANCE_NOISE (4.0 / 3)
-/* How far the weights of a loop and of the code around it may be apart, given counted events. */
-#define COUNTED_WEIGHT_DOUBT 0.001
 
 struct border {
 	struct amount entries, exits;
@@ -53,16 +51,6 @@ static void cross_by_branch(const struct model *model, struct border *borders,
 		amount_add(&borders[loop].entries, run->flow);
 }
 
-/* Whether a node's last instruction is a test that can leave the loop. */
-static bool can_leave(const struct graph *graph, uint32_t loop, uint32_t at)
-{
-	const struct node *node = &graph->nodes[at];
-
-	return node->flow == FLOW_CONDITIONAL &&
-	       ((node->falls && !nesting_holds(&graph->nesting, loop, at + 1)) ||
-		(node->target != NO_INDEX && !nesting_holds(&graph->nesting, loop, node->target)));
-}
-
 static void survey(struct model *model, struct border *borders)
 {
 	const struct graph *graph = &model->graph;
@@ -78,8 +66,9 @@ static void survey(struct model *model, struct border *borders)
 			struct loop *loop = &model->loops[i];
 
 			borders[i].size += node_size(node);
-			if (can_leave(graph, i, at))
-				borders[i].unnoticed += model->traffic[at].unnoticed;
+			if (graph_can_leave(graph, i, at))
+				borders[i].unnoticed += model->traffic[at].unnoticed *
+							model->traffic[at].flow.value;
 			if (node->region != graph->nodes[nesting->loops[i].header].region)
 				continue;
 			loop->first = loop->last ? loop->first : node->address;
@@ -87,22 +76,24 @@ static void survey(struct model *model, struct border *borders)
 		}
 	}
 	model_for_each_run(run, model)
-		if (run->first != NO_INDEX)
+		if (run->first != NO_INDEX && !run->lacks_entries)
 			cross_by_branch(model, borders, run);
 	for (const struct edge *edge = graph->edges; edge < graph->edges + graph->nr_edges;
 	     edge++) {
 		uint32_t loop = nesting->loop_of[edge->to];
 
+		for (uint32_t i = nesting->loop_of[edge->from];
+		     i && !nesting_holds(nesting, i, edge->to); i = nesting->loops[i].parent)
+			model->loops[i].nr_exits++;
 		if (loop && nesting->loops[loop].header == edge->to &&
 		    nesting->loop_of[edge->from] == loop)
-			borders[loop].tests_last |= can_leave(graph, loop, edge->from);
+			borders[loop].tests_last |= graph_can_leave(graph, loop, edge->from);
 	}
 }
 
-/* The flow that leaves from the header without having done anything but test. */
-static double idle_passes(const struct model *model, uint32_t loop, const struct border *border)
+/* The node that ends a header which does nothing but test, or else NO_INDEX. */
+static uint32_t first_test(const struct graph *graph, uint32_t loop, const struct border *border)
 {
-	const struct graph *graph = &model->graph;
 	uint32_t at = graph->nesting.loops[loop].header;
 	double size = node_size(&graph->nodes[at]);
 
@@ -110,11 +101,22 @@ static double idle_passes(const struct model *model, uint32_t loop, const struct
 		size += node_size(&graph->nodes[++at]);
 	if (border->tests_last || graph->nodes[at].flow != FLOW_CONDITIONAL ||
 	    (size > LONGEST_TEST && size > border->size / 2))
+		return NO_INDEX;
+	return at;
+}
+
+/* The flow that leaves from that test. */
+static double idle_passes(const struct model *model, uint32_t loop, const struct border *border)
+{
+	const struct graph *graph = &model->graph;
+	uint32_t at = first_test(graph, loop, border);
+
+	if (at == NO_INDEX)
 		return 0;
 	if (graph->nodes[at].falls && !nesting_holds(&graph->nesting, loop, at + 1))
 		return model->traffic[at].onward.value;
 	if (graph->nodes[at].target != NO_INDEX)
-		return can_leave(graph, loop, at) ? model->traffic[at].taken.value : 0;
+		return graph_can_leave(graph, loop, at) ? model->traffic[at].taken.value : 0;
 	/* Without the code, the branch's targets are known only from its runs. */
 	return MIN(model->traffic[at].taken.value, border->exits.value) *
 	       (model->traffic[at].taken.value <= border->exits.value * (1 + 1e-9));
@@ -159,8 +161,10 @@ void model_count_trips(struct model *model)
 	for (uint32_t i = 1; i < nesting->nr_loops; i++) {
 		struct loop *loop = &model->loops[i];
 		uint32_t header = nesting->loops[i].header;
-		struct amount passes = model->traffic[header].flow;
+		struct amount passes = traffic_passes(&model->traffic[header]);
+		uint32_t test = first_test(&model->graph, i, &borders[i]);
 
+		loop->tests_first = test != NO_INDEX && graph_can_leave(&model->graph, i, test);
 		loop->iterations =
 			amount_in_doubt(MAX(passes.value - idle_passes(model, i, &borders[i]), 0),
 					amount_doubt(passes));

@@ -264,6 +264,34 @@ static void find_units(struct windows *windows, const struct prior *priors)
 				       entries[origin->anchor];
 }
 
+static void even_out(const struct windows *windows, struct prior *priors)
+{
+	const struct model *model = windows->model;
+	uint32_t nr = model_nr_groups(model);
+	g_autofree double *flow = g_new0(double, nr), *count = g_new0(double, nr),
+			  *kept = g_new0(double, nr);
+
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
+		flow[model_group(model, node)] += priors[node].flow;
+		count[model_group(model, node)] += priors[node].windows;
+	}
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
+		uint32_t g = model_group(model, node);
+
+		if (!priors[node].windows)
+			continue;
+		priors[node].flow = MIN(priors[node].flow, priors[node].windows * flow[g]);
+		kept[g] += priors[node].flow;
+	}
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
+		uint32_t g = model_group(model, node);
+
+		if (priors[node].windows)
+			priors[node].flow +=
+				MAX(flow[g] - kept[g], 0) * priors[node].windows / count[g];
+	}
+}
+
 /* What the pairs tell of one run. */
 struct paired {
 	double count, weight;
@@ -316,8 +344,10 @@ static void add_unpaired(struct windows *windows, const struct paired *paired)
 		unit = paired[i].weight > 0 ? (run->flow.value - run->inferred) / paired[i].weight
 					    : unit / windows->length;
 
-		double burst = 1 + (windows->length - 1) * (double)run->row->count /
-					   group_counts[model_group(model, run->last)];
+		double around = MAX(MAX(group_counts[model_group(model, block.first)],
+					group_counts[model_group(model, run->last)]),
+				    group_counts[model_group(model, run->target)]);
+		double burst = 1 + (windows->length - 1) * (double)run->row->count / MAX(around, 1);
 
 		amount_add(&run->flow, amount_in_doubt(unit * weight, MIN(burst / count, 1)));
 	}
@@ -331,6 +361,8 @@ static void find_flows(struct windows *windows, const struct prior *priors)
 	model_for_each_run(run, windows->model) {
 		run->flow = (struct amount){ 0 };
 		run->inferred = 0;
+		run->burst =
+			MIN(1 + paired[run - windows_run(windows, 0)].repeats, windows->length);
 	}
 	windows_for_each_sighting(sighting, windows) {
 		if (sighting->run == NO_INDEX)
@@ -339,8 +371,7 @@ static void find_flows(struct windows *windows, const struct prior *priors)
 		const struct origin *origin = &windows->origins[sighting->origin];
 		struct run *run = windows_run(windows, sighting->run);
 		double flow = sighting->weight * origin->unit;
-		double burst = MAX(MIN(1 + paired[sighting->run].repeats, windows->length),
-				   sighting->count / origin->count);
+		double burst = MAX(run->burst, sighting->count / origin->count);
 
 		run->flow.value += flow;
 		if (sighting->count)
@@ -448,6 +479,7 @@ void model_weigh(struct model *model)
 		find_units(&windows, priors);
 		if (nr_seen) {
 			windows_balance(&windows, priors);
+			even_out(&windows, priors);
 			find_units(&windows, priors);
 		}
 		find_flows(&windows, priors);
@@ -457,5 +489,7 @@ void model_weigh(struct model *model)
 	doubt_inferred(model);
 	scale_blocks(model);
 	normalise(&windows);
+	if (!model->is_absolute && model->evidence->stream->ahead)
+		windows_find_ties(&windows);
 	windows_deinit(&windows);
 }

@@ -51,5 +51,8 @@ struct prior {
 /* Infers the rest of the windows that ended early, from the runs' present flows. */
 void windows_complete(struct windows *windows);
 
+/* Fills in the model's ties. */
+void windows_find_ties(const struct windows *windows);
+
 /* Corrects each node's expected flow until the windows reproduce their own starting points. */
 void windows_balance(const struct windows *windows, struct prior *priors);
