@@ -1,21 +1,231 @@
-/* Watches the interpreter for loop counters. The hooks are called only while vm->watch is set. */
+/*
+ * Watches the interpreter for loop counters, and logs what counter_events.h describes.
+ *
+ * A loop is "counted" if the difference that a branch tests moves toward zero in equal strides. A
+ * window only notes how many trips that leaves. A probe takes the exit at once, to reach the
+ * counters further out; its path is then no longer the target's, and is never reported.
+ */
 #pragma once
 
-struct vm;
+#include "counter_events.h"
+#include "lookahead/dialect.h"
 
-struct counters {
+#define BRANCH_HASH_BITS 7
+#define STEP_HASH_BITS 8
+#define PASSES_TO_ESCAPE 10
+#define MAX_TRIPS (1ULL << 31)
+
+struct watched_branch {
+	__u64 runtime_addr;
+	__s64 difference, stride;
+	__u32 run;	  /* of the interpreter, in which the rest was set */
+	__u32 first_pass; /* its number among the passes over all branches */
+	__u16 lap_from;
+	__u8 passes; /* in a row, going one way */
+	__u8 way;
+	__u8 strides;	 /* equal ones in a row, at this visit */
+	__u8 is_counted; /* so the other way is an exit */
+	__u8 has_exited, was_steered;
 };
 
-/* Called at a conditional branch whose outcome is known. Returns the direction to follow. */
-VM_INLINE int counters_on_branch(struct vm *vm, __u64 runtime_addr, int taken, __s64 difference,
-				 int difference_known)
+struct watched_step {
+	__u64 runtime_addr, first_value;
+	__u32 run, times;
+};
+
+struct counters {
+	__u32 run, nr_passes;
+	__u32 is_probe;
+	__u32 paired_run; /* that of the first probe, if this is the second; otherwise `run` */
+	struct counter_record record;
+	struct watched_branch branches[1 << BRANCH_HASH_BITS];
+	struct watched_step steps[1 << STEP_HASH_BITS];
+	/* Of the latest run, if it was the first probe of a pair. */
+	__u64 first_ended_ns;
+	__u32 first_tid;
+};
+
+/* gap_ns is that of struct counter_record. */
+VM_INLINE void counters_begin(struct counters *counters, __u32 is_probe, __u32 gap_ns)
 {
-	(void)vm, (void)runtime_addr, (void)difference, (void)difference_known;
+	counters->run++;
+	counters->paired_run = counters->run - !!gap_ns;
+	counters->is_probe = is_probe;
+	counters->nr_passes = counters->record.nr_events = counters->first_tid = 0;
+	counters->record.gap_ns = gap_ns;
+}
+
+VM_INLINE __u64 hash_address(__u64 runtime_addr, __u32 bits)
+{
+	return runtime_addr * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
+VM_INLINE __u64 magnitude(__s64 number)
+{
+	__s64 sign = number >> 63;
+
+	return (number ^ sign) - sign;
+}
+
+VM_INLINE struct counter_event *log_event(struct counters *counters, __u64 runtime_addr, __u8 kind,
+					  __u64 amount)
+{
+	/* A full log overwrites its last event. */
+	__u64 at = counters->record.nr_events;
+
+	counters->record.nr_events += at < COUNTER_MAX_EVENTS - 1;
+	OPAQUE(at);
+
+	struct counter_event *event = &counters->record.events[at % COUNTER_MAX_EVENTS];
+
+	*event = (struct counter_event){ runtime_addr, (__u32)rounded(amount), kind, 0, 0 };
+	return event;
+}
+
+/* The passes after this one until the branch goes the other way, or 0 if it is not heading there.
+ */
+VM_INLINE __u64 passes_to_go(const struct watched_branch *branch, __u64 stays_at_zero)
+{
+	__u64 distance = magnitude(branch->difference), stride = magnitude(branch->stride);
+
+	if (!stride || (distance && (branch->difference ^ branch->stride) >= 0))
+		return 0;
+
+	__u64 passes = (distance + stride - 1 + stays_at_zero) / stride;
+
+	return passes < MAX_TRIPS ? passes : 0;
+}
+
+VM_INLINE int steer_out(struct counters *counters, struct watched_branch *branch, __u8 kind,
+			__u64 amount)
+{
+	struct counter_event *event = log_event(counters, branch->runtime_addr, kind, amount);
+
+	event->passes = branch->passes;
+	event->lap_from = branch->lap_from;
+	branch->passes = 0;
+	branch->has_exited = branch->was_steered = 1;
+	return !branch->way;
+}
+
+/* A pass that went the same way as the one before. Returns the way to go. */
+VM_GLOBAL int counters_on_repeat(struct counters *counters, __u64 index, __u64 stays_at_zero)
+{
+	if (!counters)
+		return 0;
+
+	struct watched_branch *branch = &counters->branches[index % (1 << BRANCH_HASH_BITS)];
+	__u64 left = branch->strides >= 2 ? passes_to_go(branch, stays_at_zero) : 0;
+
+	if (!left)
+		return counters->is_probe && branch->passes >= PASSES_TO_ESCAPE
+			       ? steer_out(counters, branch, EVENT_ESCAPE, 0)
+			       : branch->way;
+
+	/* Two laps have gone by. If at most one went before them, the sample is in the loop. */
+	if (!counters->is_probe && !branch->is_counted && branch->passes == 3 &&
+	    3 * branch->first_pass <= counters->nr_passes)
+		log_event(counters, branch->runtime_addr, EVENT_TRIPS_LEFT, left + branch->passes);
+	branch->is_counted = 1;
+	if (!counters->is_probe)
+		return branch->way;
+	if (branch->has_exited)
+		log_event(counters, branch->runtime_addr, EVENT_VISIT, left + branch->passes);
+	return steer_out(counters, branch, EVENT_SKIP, left);
+}
+
+/* The pass that begins a visit, or goes the other way. */
+VM_INLINE void on_turn(struct counters *counters, struct watched_branch *branch, int taken,
+		       __s64 stride)
+{
+	if (branch->was_steered && branch->is_counted && stride == branch->stride)
+		log_event(counters, branch->runtime_addr, EVENT_NO_EXIT, 0);
+	branch->was_steered = 0;
+	if (branch->is_counted && taken != branch->way) {
+		if (counters->is_probe && branch->has_exited)
+			log_event(counters, branch->runtime_addr, EVENT_VISIT, branch->passes + 1);
+		branch->has_exited = 1;
+		branch->passes = 0;
+		return;
+	}
+	/* The stride of an earlier visit needs only to be confirmed. */
+	branch->strides = branch->is_counted;
+	branch->has_exited &= branch->is_counted;
+	branch->way = taken;
+	branch->passes = 1;
+}
+
+/*
+ * Called at a conditional branch whose outcome is known, with the result that set the flags (or 0)
+ * and whether a zero result would have it taken. Returns whether to take it.
+ */
+VM_INLINE int counters_on_branch(struct counters *counters, __u64 runtime_addr, int taken,
+				 __s64 difference, int taken_at_zero)
+{
+	__u64 index = hash_address(runtime_addr, BRANCH_HASH_BITS);
+	struct watched_branch *branch = &counters->branches[index];
+	__s64 stride = difference - branch->difference;
+
+	counters->nr_passes++;
+	if (branch->run != counters->run || branch->runtime_addr != runtime_addr) {
+		*branch = (struct watched_branch){
+			.runtime_addr = runtime_addr,
+			.difference = difference,
+			.run = counters->run,
+			.first_pass = counters->nr_passes,
+			.lap_from = counters->record.nr_events,
+			.passes = 1,
+			.way = taken,
+		};
+		return taken;
+	}
+	branch->difference = difference;
+	if (!branch->passes || taken != branch->way) {
+		on_turn(counters, branch, taken, stride);
+	} else if (counters->is_probe || branch->passes < 3) {
+		branch->passes++;
+		branch->strides = stride == branch->stride ? branch->strides + 1 : 1;
+		branch->stride = stride;
+		taken = counters_on_repeat(counters, index, taken == taken_at_zero);
+	}
+	branch->lap_from = counters->record.nr_events;
 	return taken;
 }
 
-/* Called when a constant is added to a known value, while vm->watch has WATCH_STEPS. */
-VM_INLINE void counters_on_step(struct vm *vm, __u64 runtime_addr, __u64 value_before, __s64 stride)
+/* Logs how many strides lead from the first probe's value to this one. */
+VM_INLINE void log_advance(struct counters *counters, __u64 runtime_addr, __s64 advance,
+			   __s64 stride)
 {
-	(void)vm, (void)runtime_addr, (void)value_before, (void)stride;
+	/* No CPU runs one instruction this often. */
+	const __u64 most_per_ns = 8;
+	__u64 laps = magnitude(advance) / magnitude(stride);
+
+	if ((advance && (advance ^ stride) < 0) || laps * magnitude(stride) != magnitude(advance) ||
+	    laps > most_per_ns * counters->record.gap_ns)
+		log_event(counters, runtime_addr, EVENT_STEP_BACKWARD, 0);
+	else
+		log_event(counters, runtime_addr, EVENT_STEP_FORWARD, laps);
+}
+
+/* Called in a probe when a constant is added to a known value with so many unused top bits. */
+VM_INLINE void counters_on_step(struct counters *counters, __u64 runtime_addr, __u64 value,
+				__s64 stride, __u64 spare_bits)
+{
+	struct watched_step *step = &counters->steps[hash_address(runtime_addr, STEP_HASH_BITS)];
+	__s64 advance = (__s64)((value - step->first_value) << spare_bits) >> spare_bits;
+	int is_watched = step->run == counters->run || step->run == counters->paired_run;
+
+	if (!stride || (is_watched && step->runtime_addr != runtime_addr))
+		return;
+	if (step->run == counters->run) {
+		if (++step->times == 2)
+			log_event(counters, runtime_addr,
+				  advance == stride ? EVENT_STEP_CONFIRMED : EVENT_STEP_REFUTED, 0);
+		return;
+	}
+	if (is_watched)
+		log_advance(counters, runtime_addr, advance, stride);
+	else
+		log_event(counters, runtime_addr, EVENT_STEP_NEW, 0);
+	*step = (struct watched_step){ runtime_addr, value, counters->run, 1 };
 }

@@ -84,7 +84,8 @@ VM_GLOBAL int watch_step(struct vm *vm)
 	}
 	if (action->size >= 4 && action->to != SLOT_DISCARD && action->to != SLOT_RSP &&
 	    slot != SLOT_RSP && !(vm->unknown[slot] & mask))
-		counters_on_step(vm, vm_ip(vm) - uop->length, vm->value[slot] & mask, stride);
+		counters_on_step(&vm->counters, vm_ip(vm) - uop->length, vm->value[slot], stride,
+				 action->spare_bits);
 	return 0;
 }
 
@@ -92,8 +93,12 @@ VM_GLOBAL int watch_branch(struct vm *vm, int taken)
 {
 	if (!vm)
 		return 0;
-	return counters_on_branch(vm, vm_ip(vm) - vm_current(vm)->length, taken, vm->result,
-				  !(vm->unknown_flags & FLAG_DIFFERENCE));
+
+	const struct uop *uop = vm_current(vm);
+
+	return counters_on_branch(&vm->counters, vm_ip(vm) - uop->length, taken,
+				  vm->unknown_flags & FLAG_DIFFERENCE ? 0 : vm->result,
+				  uop->action.detail >> FLAG_Z & 1);
 }
 
 /* Sums are done at the top of the word, where carry and sign are the same for every width. */

@@ -1,7 +1,7 @@
 /* The interpreter's state: the target's registers and memory as they are about to be. */
 #pragma once
 
-#include "dialect.h"
+#include "../counters.h"
 
 #define NR_REGISTERS 16
 #define NR_VECTORS 64 /* the registers, then the other vector slots */
@@ -46,10 +46,6 @@ struct line {
 struct taken_branch {
 	__u64 from, to;
 };
-
-struct vm;
-
-#include "../counters.h"
 
 struct vm {
 	/* By enum slot, and as long as a byte can index. */

@@ -1,6 +1,9 @@
 /* The look-ahead source's user-space side. */
 #include <errno.h>
 
+#include "capture/lookahead/clock_rate.h"
+#include "capture/lookahead/counter_log.h"
+#include "capture/lookahead/counter_pairs.h"
 #include "capture/lookahead/ends.h"
 #include "capture/lookahead/forms.h"
 #include "capture/source.h"
@@ -8,6 +11,8 @@
 
 struct lookahead {
 	struct lookahead_bpf *skeleton;
+	struct counter_pairs pairs;
+	struct counter_log log;
 	uint64_t ends[NR_WINDOW_ENDS]; /* since the last profile was taken */
 };
 
@@ -26,7 +31,9 @@ static int lookahead_load(const struct source_host *host, void **out)
 	if (err)
 		return err;
 	forms_fill(&self->skeleton->bss->forms);
-	return bpf_program__fd(self->skeleton->progs.look_ahead);
+	self->log.host = host;
+	counter_pairs_init(&self->pairs, host, bpf_program__fd(self->skeleton->progs.look_ahead));
+	return self->pairs.program_fd;
 }
 
 static void lookahead_free(void *data)
@@ -35,23 +42,42 @@ static void lookahead_free(void *data)
 
 	if (!self)
 		return;
+	counter_pairs_stop(&self->pairs);
 	lookahead_bpf__destroy(self->skeleton);
 	g_free(self);
 }
 
-static void count_end(void *data, const struct sample *sample, const struct window *window)
+static void on_sample(void *data, const struct sample *sample, const struct window *window)
 {
 	struct lookahead *self = data;
 
 	(void)window;
+	counter_pairs_on_sample(&self->pairs, sample);
 	if (sample->detail < NR_WINDOW_ENDS)
 		self->ends[sample->detail]++;
 }
 
-static void tally_ends(void *data, struct profile *profile)
+static void on_record(void *data, const struct record_header *record, size_t size,
+		      const struct window *window)
+{
+	counter_log_add(&((struct lookahead *)data)->log, record, size, window);
+}
+
+static int on_round(void *data)
+{
+	return counter_pairs_on_round(&((struct lookahead *)data)->pairs);
+}
+
+static void on_stop(void *data)
+{
+	counter_pairs_stop(&((struct lookahead *)data)->pairs);
+}
+
+static void on_take(void *data, struct profile *profile)
 {
 	struct lookahead *self = data;
 
+	clock_rate_tally(profile);
 	for (enum window_end end = END_FULL; end < NR_WINDOW_ENDS; end++) {
 		if (self->ends[end])
 			profile_tally(profile, TALLY_WINDOW_END, window_end_name(end),
@@ -63,6 +89,9 @@ static void tally_ends(void *data, struct profile *profile)
 const struct source_ops lookahead_source = {
 	.load = lookahead_load,
 	.free = lookahead_free,
-	.on_sample = count_end,
-	.on_take = tally_ends,
+	.on_sample = on_sample,
+	.on_record = on_record,
+	.on_round = on_round,
+	.on_stop = on_stop,
+	.on_take = on_take,
 };
