@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/name.h"
-
 /* Ways to pair, surest first. Each pairs only what those before it left. */
 enum rule {
 	SAME_CODE,
 	SAME_LINES_AND_FILE,
 	SAME_LINES, /* the two builds have different file names */
+	SAME_NAME,  /* the parameters, or Rust's hash, changed the name in the symbol table */
 	SAME_DEPTH, /* a loop whose line moved within its function */
 	NR_RULES,
 };
@@ -56,11 +55,11 @@ static char *key_of(const struct pairing *pairing, const struct diff_side *side,
 	if (!name || (rule == SAME_DEPTH && side->end))
 		return NULL;
 
-	/* Rust's hashes differ between builds; C++ overloads differ only in their parameters. */
-	g_autofree char *plain = strchr(name, '(') ? g_strdup(name) : name_plain(name);
 	GString *key = g_string_new(NULL);
 
-	g_string_printf(key, "%s %u %s %s", plain, side->depth, core_type,
+	g_string_printf(key, "%s %u %s %s",
+			rule < SAME_NAME ? place->function->link_name ?: name : name, side->depth,
+			core_type,
 			rule == SAME_LINES_AND_FILE ? basename(place->binary->path) : "");
 	if (rule != SAME_DEPTH && (side->end || side->depth))
 		append_position(key, place, place->address);

@@ -8,6 +8,8 @@
 #include "base/text.h"
 
 #define MAX_WARNINGS 5
+/* A longer list is a catalogue, most of which will never be sampled. */
+#define MAX_CHECKED_SYMBOLS 100
 #define MAX_SUGGESTIONS 3
 #define SUGGESTION_WIDTH 100
 #define MIN_PART 3
@@ -43,25 +45,30 @@ static bool holds_address(const struct function *function, const char *name)
 	       address - function->address < function->size;
 }
 
-static bool symbol_listed(char *const *list, const struct function *function)
+static bool has_symbol(char *const *list, GHashTable *set, const char *name)
+{
+	return set && name ? g_hash_table_contains(set, name) : listed(list, name);
+}
+
+static bool symbol_listed(char *const *list, GHashTable *set, const struct function *function)
 {
 	if (!function)
 		return false;
-	for (char *const *name = list; *name; name++)
+	for (char *const *name = list; *name && (!set || g_str_has_prefix(*name, "0x")); name++)
 		if (holds_address(function, *name))
 			return true;
-	if (listed(list, function->name) || listed(list, function->link_name))
+	if (has_symbol(list, set, function->name) || has_symbol(list, set, function->link_name))
 		return true;
 
-	bool demangled = function->name && strpbrk(function->name, "(:");
+	bool demangled = function->name && strpbrk(function->name, "([");
 	g_autofree char *plain = demangled ? name_plain(function->name) : NULL;
 
-	return listed(list, plain);
+	return has_symbol(list, set, plain);
 }
 
 bool filter_names_function(const char *name, const struct function *function)
 {
-	return symbol_listed((char *[]){ (char *)name, NULL }, function);
+	return symbol_listed((char *[]){ (char *)name, NULL }, NULL, function);
 }
 
 bool filter_passes_context(const struct filter *filter, const struct context *context)
@@ -73,7 +80,8 @@ bool filter_passes_context(const struct filter *filter, const struct context *co
 bool filter_passes_place(const struct filter *filter, const struct place *place)
 {
 	return (!filter->dsos || dso_listed(filter->dsos, place->binary)) &&
-	       (!filter->symbols || symbol_listed(filter->symbols, place->function));
+	       (!filter->symbols ||
+		symbol_listed(filter->symbols, filter->symbol_set, place->function));
 }
 
 /* One kind of thing that a list selects. */
@@ -117,7 +125,7 @@ static char *dso_name(const void *thing)
 
 static bool symbol_is_listed(char *const *list, const void *function)
 {
-	return symbol_listed(list, function);
+	return symbol_listed(list, NULL, function);
 }
 
 static char *symbol_name(const void *thing)
@@ -231,5 +239,14 @@ void filter_check(const struct filter *filter, const struct profile *profile)
 	check_list(&comms, filter->comms, profile->contexts);
 	check_list(&containers, filter->containers, profile->contexts);
 	check_list(&dsos, filter->dsos, profile->binaries);
-	check_list(&symbols, filter->symbols, functions);
+	if (!functions)
+		return;
+	if (g_strv_length(filter->symbols) <= MAX_CHECKED_SYMBOLS) {
+		check_list(&symbols, filter->symbols, functions);
+		return;
+	}
+	for (uint32_t i = 0; i < functions->len; i++)
+		if (symbol_listed(filter->symbols, filter->symbol_set, functions->pdata[i]))
+			return;
+	log_warning("--symbols matches no sampled function");
 }

@@ -8,6 +8,8 @@
 struct filter {
 	char **comms, **containers, **dsos, **symbols;
 	bool relative; /* shares are of what passes the filter, not of everything */
+	/* For a long list: the symbols as a set, or NULL. If set, any addresses lead the list. */
+	GHashTable *symbol_set;
 };
 
 bool filter_passes_context(const struct filter *filter, const struct context *context);

@@ -5,8 +5,7 @@
 
 #define ELLIPSIS ".."
 #define ANONYMOUS "(anonymous namespace)::"
-#define HEX "0123456789abcdef"
-#define RUST_HASH_DIGITS 16
+#define CONST " const"
 #define MAX_NAME 4096
 
 static size_t char_width(const char *at)
@@ -67,78 +66,36 @@ static const char *token_end(const char *name, const char *at)
 	return at;
 }
 
-/* Rust ends a name with ::h and 16 digits, or follows each crate's name with [digits]. */
-static size_t hash_length(const char *at)
-{
-	size_t digits;
-
-	if (g_str_has_prefix(at, "::h") && strspn(at + 3, HEX) == RUST_HASH_DIGITS)
-		return 3 + RUST_HASH_DIGITS;
-	digits = *at == '[' ? strspn(at + 1, HEX) : 0;
-	return digits >= RUST_HASH_DIGITS / 2 && at[digits + 1] == ']' ? digits + 2 : 0;
-}
-
 static char *without_noise(const char *name)
 {
-	GString *out = g_string_new(NULL);
+	g_autoptr(GString) out = g_string_new(NULL);
 
 	while (*name && out->len < MAX_NAME) {
-		size_t skip =
-			g_str_has_prefix(name, ANONYMOUS) ? strlen(ANONYMOUS) : hash_length(name);
-
-		if (g_str_has_prefix(name, "[abi:"))
-			skip = token_end(name, name) - name;
-		if (skip)
-			name += skip;
+		if (g_str_has_prefix(name, ANONYMOUS))
+			name += strlen(ANONYMOUS);
+		else if (g_str_has_prefix(name, "[abi:"))
+			name = token_end(name, name);
 		else
 			g_string_append_c(out, *name++);
 	}
-	if (*name) {
-		g_autofree char *cut = g_string_free(out, false);
-
-		return g_utf8_make_valid(cut, -1);
-	}
-	return g_string_free(out, false);
-}
-
-/* What may follow a function's parameters. A lambda or a local class follows them with "::". */
-static const char *after_qualifiers(const char *at)
-{
-	static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(qualifiers); i++)
-		if (g_str_has_prefix(at, qualifiers[i]))
-			at += strlen(qualifiers[i]);
-	return at;
+	return g_utf8_make_valid(out->str, -1);
 }
 
 char *name_plain(const char *full)
 {
 	g_autofree char *name = without_noise(full);
 	GString *out = g_string_new(NULL);
-	size_t last_word = 0;
 
 	for (const char *at = name, *end; *at; at = end) {
 		end = token_end(name, at);
 
-		const char *rest = after_qualifiers(end);
-		bool clone = g_str_has_prefix(rest, " [clone ");
+		const char *rest = end + (g_str_has_prefix(end, CONST) ? strlen(CONST) : 0);
 
-		if (*at != '(' || !out->len || !(!*rest || clone || g_str_has_prefix(rest, "::"))) {
+		/* The name of a lambda or a local class holds its function's parameters. */
+		if (*at == '(' && out->len && g_str_has_prefix(rest, "::"))
+			end = rest;
+		else
 			g_string_append_len(out, at, end - at);
-			last_word = *at == ' ' ? out->len : last_word;
-			continue;
-		}
-		/* Only a template's name has a return type before it. */
-		if (*rest != ':' && out->str[out->len - 1] == '>')
-			g_string_erase(out, 0, (gssize)last_word);
-		for (; g_str_has_prefix(rest, " [clone "); rest += *rest == ']') {
-			rest += strlen(" [clone ");
-			g_string_append_len(out, rest, (gssize)strcspn(rest, "]"));
-			rest += strcspn(rest, "]");
-		}
-		last_word = 0;
-		end = rest;
 	}
 	return g_string_free(out, false);
 }

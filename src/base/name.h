@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Without the return type, parameters, qualifiers and Rust's hashes. The caller frees. */
+/* Without anonymous namespaces, ABI tags and inner parameter lists. The caller frees. */
 char *name_plain(const char *name);
 
 /*

@@ -33,7 +33,7 @@ static void add_file(GPtrArray *names, const char *option, const char *path)
 			g_ptr_array_add(names, g_strdup(*line));
 }
 
-/* The ", " between a C++ function's parameters or template arguments belongs to its name. */
+/* The ", " between a C++ function's template arguments belongs to its name. */
 static size_t item_length(const char *list)
 {
 	const char *at = list;
@@ -64,6 +64,22 @@ static void parse_list(const struct argp_state *state, const char *option, const
 		usage_error(state, "%s has no names in '%s'", option, list);
 }
 
+static void index_symbols(struct filter *filter)
+{
+	char **next_address = filter->symbols;
+
+	filter->symbol_set = g_hash_table_new(g_str_hash, g_str_equal);
+	for (char **at = filter->symbols; *at; at++) {
+		char *name = *at;
+
+		g_hash_table_add(filter->symbol_set, name);
+		if (g_str_has_prefix(name, "0x")) {
+			*at = *next_address;
+			*next_address++ = name;
+		}
+	}
+}
+
 static error_t parse_filter(int key, char *arg, struct argp_state *state)
 {
 	static const char *const percentages[] = { "absolute", "relative", NULL };
@@ -87,6 +103,8 @@ static error_t parse_filter(int key, char *arg, struct argp_state *state)
 		state->hook = arg;
 		return 0;
 	case ARGP_KEY_END:
+		if (filter->symbols)
+			index_symbols(filter);
 		if (!state->hook && perf_config_percentage(&filter->relative))
 			exit(EXIT_FAILURE);
 		return 0;
@@ -118,6 +136,7 @@ void filter_opts_deinit(struct filter *filter)
 	g_strfreev(filter->containers);
 	g_strfreev(filter->dsos);
 	g_strfreev(filter->symbols);
+	g_clear_pointer(&filter->symbol_set, g_hash_table_unref);
 }
 
 static error_t parse_binary(int key, char *arg, struct argp_state *state)

@@ -7,6 +7,7 @@
 #include "base/name.h"
 
 #define MIN_NAME_WIDTH 6
+#define LINE_SEARCH_BYTES 32
 #define LARGEST_WHOLE_COUNT 9999999
 
 /* A few digits, since no figure here is good to more. */
@@ -167,13 +168,59 @@ static char *line_text(const struct source_line *first, const struct source_line
 	return g_strconcat(file, lines, NULL);
 }
 
+static bool is_library(const char *file)
+{
+	static const char *const marks[] = { "/usr/include/",	 "/include/c++/", "/lib/gcc/",
+					     "/lib/clang/",	 "/rustc/",	  "/rust/deps/",
+					     "/.cargo/registry/" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+		if (strstr(file, marks[i]))
+			return true;
+	return false;
+}
+
+/*
+ * The line to name for an address. Inlined library code goes by the line that called it, which is
+ * the one that the reader can change; *callee is then the name of what it called.
+ */
+static const struct source_line *own_line(const struct binary *binary, uint64_t address,
+					  const char **callee)
+{
+	const struct source_line *innermost = binary_line(binary, address);
+
+	*callee = NULL;
+	for (const struct source_line *line = innermost; line; line = line->caller) {
+		if (line->file && line->line && !is_library(line->file))
+			return line;
+		*callee = line->inlined;
+	}
+	*callee = NULL;
+	return innermost && innermost->file && innermost->line ? innermost : NULL;
+}
+
+/* Code that the compiler made up has no line, so it goes by the code that follows. */
+static const struct source_line *first_line(const struct place *place, const char **callee)
+{
+	const struct source_line *line = own_line(place->binary, place->address, callee);
+	const struct function *function = place->function;
+
+	for (uint64_t at = place->address + 1;
+	     !line && function && at < place->address + LINE_SEARCH_BYTES &&
+	     at - function->address < function->size;
+	     at++)
+		line = own_line(place->binary, at, callee);
+	return line;
+}
+
 static char *source_text(enum field_kind kind, const struct place *place, uint64_t end,
 			 const struct terminal *terminal, size_t width)
 {
-	const struct source_line *line = binary_line(place->binary, place->address);
 	const struct function *function = place->function;
+	const char *callee, *last_callee;
+	const struct source_line *line = first_line(place, &callee);
 
-	if (!line || !line->file || !line->line) {
+	if (!line) {
 		if (kind == FIELD_SOURCE)
 			return cut_text(basename(place->binary->path), terminal, width);
 		if (function && function->name && place->address >= function->address)
@@ -181,16 +228,17 @@ static char *source_text(enum field_kind kind, const struct place *place, uint64
 		return offsets_text("", 0, place->address, 0);
 	}
 
-	g_autofree char *text =
-		line_text(line, end ? binary_line(place->binary, end) : NULL, terminal, width);
+	g_autofree char *text = line_text(
+		line, end ? own_line(place->binary, end, &last_callee) : NULL, terminal, width);
 	size_t used = name_width(text) + strlen(" ()");
 
-	if (kind == FIELD_LINE || !line->inlined || used + MIN_NAME_WIDTH > width)
+	if (kind == FIELD_LINE || !(callee ?: line->inlined) || used + MIN_NAME_WIDTH > width)
 		return g_steal_pointer(&text);
 
-	g_autofree char *inlined = name_text(line->inlined, terminal, width - used);
+	g_autofree char *name = name_text(callee ?: line->inlined, terminal, width - used);
 
-	return g_strdup_printf("%s (%s)", text, inlined);
+	return callee ? g_strdup_printf("%s > %s", text, name)
+		      : g_strdup_printf("%s (%s)", text, name);
 }
 
 char *cell_text(enum field_kind kind, struct value value, const struct terminal *terminal,

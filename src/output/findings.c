@@ -21,15 +21,11 @@
 	for (const type *row = (const type *)(array)->data;                                        \
 	     row && row < (const type *)(array)->data + (array)->len; row++) // NOLINT
 
-/* "sort.c:53 in selection_sort", or "selection_sort+0x2f" without lines. */
+/* "sort.c:53 in selection_sort", or "+0x2f in selection_sort" without lines. */
 static char *describe(const struct place *place, const struct terminal *terminal)
 {
 	struct value span = value_span(*place, 0);
 	bool named = get_symbol(place).known;
-
-	if (named && !get_line(place).known)
-		return cell_text(FIELD_PLACE, span, terminal, NAME_WIDTH);
-
 	g_autofree char *line = cell_text(FIELD_LINE, span, terminal, NAME_WIDTH);
 	g_autofree char *owner =
 		named ? cell_text(FIELD_FUNCTION, span, terminal, NAME_WIDTH)

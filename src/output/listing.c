@@ -10,6 +10,7 @@
 
 #define MAX_BRACKETS 6
 #define CODE_WIDTH 40 /* what the figures leave at least, for the brackets and the code */
+#define NAME_WIDTH 24
 #define COLD_MARGIN 2 /* instructions kept at each end of a cold stretch */
 #define MIN_COLD 16
 
@@ -95,9 +96,8 @@ static const struct annotated_insn *insn_at(const struct listing *listing, uint3
 	return row_at(listing->annotation->insns, index);
 }
 
-static void end_line(const struct listing *listing, uint64_t address)
+static void note_line(const struct listing *listing, uint64_t address)
 {
-	fputc('\n', listing->out);
 	if (listing->opts->addresses)
 		g_array_append_val(listing->opts->addresses, address);
 }
@@ -111,7 +111,8 @@ static void finish_line(const struct listing *listing, size_t used, enum ink ink
 	g_autofree char *cut = name_cut(printable, MAX(terminal->columns, used) - used);
 
 	terminal_put(listing->out, terminal, ink, g_strchomp(cut));
-	end_line(listing, address);
+	fputc('\n', listing->out);
+	note_line(listing, address);
 }
 
 /* The loop brackets beside an instruction, or beside the lines just above it. */
@@ -153,26 +154,46 @@ static void write_note(const struct listing *listing, uint32_t index, enum ink i
 		    insn_at(listing, index)->row.place.address);
 }
 
+/* The very line that the instruction came from, after the function's own line if it was inlined. */
 static void write_source(const struct listing *listing, uint32_t index)
 {
 	const struct annotated_insn *insn = insn_at(listing, index);
-	g_autofree char *where = cell_text(FIELD_SOURCE, value_span(insn->row.place, 0),
-					   listing->terminal, CODE_WIDTH - 8);
+	const struct source_line *line = insn->line, *call = line;
 	g_autofree char *source = g_strdelimit(g_strdup(insn->source ?: ""), "\t", ' ');
-	g_autofree char *text = g_strdup_printf("%s  %s", where, g_strstrip(source));
+	g_autoptr(GString) text = g_string_new(NULL);
 
-	write_note(listing, index, INK_SOURCE, text);
+	while (call->caller)
+		call = call->caller;
+	if (call != line && call->file)
+		g_string_printf(text, "%s:%u > ", basename(call->file), call->line);
+	if (line->inlined) {
+		g_autofree char *name = cell_text(FIELD_NAME, value_text(line->inlined),
+						  listing->terminal, NAME_WIDTH);
+
+		g_string_append_printf(text, "%s, ", name);
+	}
+	g_string_append_printf(text, "%s:%u  %s", basename(line->file), line->line,
+			       g_strstrip(source));
+	write_note(listing, index, INK_SOURCE, text->str);
+}
+
+static void append_figure(GString *text, struct figure figure, const char *unit)
+{
+	g_autofree char *number = cell_figure(figure);
+
+	if (figure.kind != FIGURE_MISSING)
+		g_string_append_printf(text, ", %s %s", number, unit);
 }
 
 static void write_loop(const struct listing *listing, uint32_t index, const struct loop_row *loop)
 {
 	g_autofree char *share = cell_percent(loop->row.share);
-	g_autofree char *cycles = cell_figure(loop->cycles_per_iteration);
-	g_autofree char *trips = cell_figure(loop->trips);
-	g_autofree char *text =
-		g_strdup_printf("loop: %s, %s trips, %s cycles/iter", share, trips, cycles);
+	g_autoptr(GString) text = g_string_new("loop: ");
 
-	write_note(listing, index, INK_BOLD, text);
+	g_string_append(text, share);
+	append_figure(text, loop->trips, "trips");
+	append_figure(text, loop->cycles_per_iteration, "cycles/iter");
+	write_note(listing, index, INK_BOLD, text->str);
 }
 
 /* These figures hold for a whole straight stretch, and are written only where it starts. */
@@ -217,7 +238,7 @@ static char *target_note(const struct listing *listing, const struct annotated_i
 
 	g_autofree char *name =
 		cell_text(target.address == target.function->address ? FIELD_FUNCTION : FIELD_PLACE,
-			  value_span(target, 0), listing->terminal, CODE_WIDTH / 2);
+			  value_span(target, 0), listing->terminal, NAME_WIDTH);
 
 	return g_strdup_printf("  <%s>", name);
 }
@@ -237,7 +258,7 @@ static void write_insn(const struct listing *listing, uint32_t index, bool after
 		if (loop->first == place->address)
 			write_loop(listing, index, loop);
 	}
-	if ((insn->starts_line || after_gap) && get_line(place).known)
+	if ((insn->starts_line || after_gap) && get_file(place).known && get_line(place).known)
 		write_source(listing, index);
 	write_figures(listing, insn,
 		      !index || insn[-1].heat != insn->heat || insn[-1].cycles.kind || insn->loop);
@@ -290,8 +311,8 @@ static void write_title(const struct listing *listing)
 		finish_line(listing, 0, INK_DIM,
 			    "Its code was not found, so this lists only the places that were seen.",
 			    0);
-	write_figures(listing, NULL, true);
-	end_line(listing, 0);
+	grid_write(listing->out, &listing->grid, NULL);
+	note_line(listing, 0);
 }
 
 void listing_write(FILE *out, const struct terminal *terminal, const struct annotation *annotation,

@@ -74,7 +74,7 @@ static void append_words(GString *text, char *const *words, size_t columns)
 		if (used > strlen("\n" TEXT_INDENT TEXT_INDENT) &&
 		    used + strlen(*words) + strlen(" \\") > columns)
 			g_string_append(text, " \\\n  ");
-		g_string_append_printf(text, " %s", *words);
+		g_string_append_printf(text, " %s%s", *words, strcmp(*words, "&&") ? "" : "\n ");
 	}
 }
 

@@ -28,7 +28,7 @@ static void write_heading(FILE *out, const struct terminal *terminal,
 	g_autofree char *place = cell_text(FIELD_PLACE, span, terminal, NAME_WIDTH);
 	g_autofree char *source = cell_text(FIELD_SOURCE, span, terminal, NAME_WIDTH);
 	g_autofree char *text = g_strdup_printf("%s %s %s, %s (%.0f%% of its samples: %s)", share,
-						path->ahead ? "on from" : "into", place, source,
+						path->ahead ? "from" : "into", place, source,
 						path->path_share.value, count);
 
 	fputc('\n', out);
