@@ -1,5 +1,7 @@
 #include "analysis/graph/evidence.h"
 
+#include "profile/counter_rows.h"
+
 static void clear_evidence(void *element)
 {
 	struct evidence *evidence = element;
@@ -8,6 +10,10 @@ static void clear_evidence(void *element)
 	g_ptr_array_unref(evidence->samples);
 	g_ptr_array_unref(evidence->pairs);
 	g_ptr_array_unref(evidence->stops);
+	g_ptr_array_unref(evidence->trips);
+	g_ptr_array_unref(evidence->probes);
+	g_ptr_array_unref(evidence->laps);
+	g_ptr_array_unref(evidence->inner_loops);
 	g_rc_box_release(evidence->run_positions);
 	g_rc_box_release(evidence->sample_positions);
 }
@@ -42,6 +48,18 @@ static void sort_rows(const struct profile *profile, struct evidence *all)
 		if (run->context == sample->context)
 			g_ptr_array_add(all[run->context].pairs, pair);
 	}
+}
+
+static void sort_counter_rows(const struct profile *profile, struct evidence *all)
+{
+	table_for_each(struct trips_row, row, &profile->tables[TABLE_TRIPS])
+		g_ptr_array_add(all[row->context].trips, row);
+	table_for_each(struct probe_row, row, &profile->tables[TABLE_PROBES])
+		g_ptr_array_add(all[row->context].probes, row);
+	table_for_each(struct lap_row, row, &profile->tables[TABLE_LAPS])
+		g_ptr_array_add(all[row->context].laps, row);
+	table_for_each(struct inner_row, row, &profile->tables[TABLE_INNER_LOOPS])
+		g_ptr_array_add(all[row->context].inner_loops, row);
 }
 
 /* Where the table keeps the timer for a process. The profile holds each string once. */
@@ -91,6 +109,10 @@ GArray *evidence_by_context(const struct profile *profile)
 			.samples = g_ptr_array_new(),
 			.pairs = g_ptr_array_new(),
 			.stops = g_ptr_array_new(),
+			.trips = g_ptr_array_new(),
+			.probes = g_ptr_array_new(),
+			.laps = g_ptr_array_new(),
+			.inner_loops = g_ptr_array_new(),
 			.run_positions = g_rc_box_acquire(runs),
 			.sample_positions = g_rc_box_acquire(samples),
 		};
@@ -98,6 +120,7 @@ GArray *evidence_by_context(const struct profile *profile)
 		g_array_append_val(array, evidence);
 	}
 	sort_rows(profile, (struct evidence *)array->data);
+	sort_counter_rows(profile, (struct evidence *)array->data);
 	pair_timers((struct evidence *)array->data, array->len);
 	g_rc_box_release(runs);
 	g_rc_box_release(samples);

@@ -8,6 +8,7 @@ struct evidence {
 	uint32_t context;
 	const struct stream *stream;
 	GPtrArray *runs, *samples, *pairs, *stops; /* of the profile's rows */
+	GPtrArray *trips, *probes, *laps, *inner_loops;
 	/* By a row's index in the profile, its index in the arrays above. */
 	uint32_t *run_positions, *sample_positions;
 	/* Bare samples of a clock that ran beside windows which do not tell the time, or NULL. */
