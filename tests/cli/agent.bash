@@ -1,9 +1,9 @@
-# For tests that run an agent. It profiles only what the test has started.
+# For tests that run an agent. It profiles only a cgroup that the test has made.
 # shellcheck disable=SC2034
 
-# eventually COMMAND...: repeats the command until it succeeds, for up to two minutes.
+# eventually COMMAND...: repeats the command until it succeeds, for up to PATIENCE_S seconds.
 eventually() {
-	local deadline=$((SECONDS + 120))
+	local deadline=$((SECONDS + ${PATIENCE_S:-120}))
 
 	until "$@"; do
 		((SECONDS < deadline)) || {
@@ -15,11 +15,40 @@ eventually() {
 	done
 }
 
-# Starts a program that spends its time in mix(), and sets TARGET.
-start_target() {
-	start "${1:-$WORKLOADS/doze}" 5000 20
+# Sets CGROUP, and inside it TENANT, which is named as the container CONTAINER would be.
+make_cgroups() {
+	local mount
+
+	mount=$(findmnt -nt cgroup2 -o TARGET | head -n 1)
+	[ -w "$mount" ] || skip "no writable cgroup2 mount"
+	CGROUP=$(mktemp -d "$mount/cycbpf-test-XXXXXX")
+	CONTAINER=$(sha256sum <<<"$CGROUP" | cut -c-64)
+	TENANT=$CGROUP/cri-containerd-$CONTAINER.scope
+	mkdir "$TENANT"
+}
+
+remove_cgroups() {
+	[ -z "${CGROUP-}" ] || eventually find "$CGROUP" -type d -delete 2>/dev/null
+}
+
+teardown() {
+	stop_started
+	remove_cgroups
+}
+
+# start_tenant COMMAND...: sets TARGET.
+start_tenant() {
+	[ -n "${CGROUP-}" ] || make_cgroups
+	# shellcheck disable=SC2016
+	start sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$TENANT" "$@"
 	disown "$STARTED"
 	TARGET=$STARTED
+}
+
+# start_target [COPY]: starts a program that spends its time in mix(), in place of the last one.
+start_target() {
+	[ -z "${TARGET-}" ] || kill "$TARGET"
+	start_tenant "${1:-$WORKLOADS/doze}" 5000 20
 }
 
 # Waits until the agent that writes agent.log samples, and sets URL if it listens.
@@ -28,10 +57,10 @@ await_agent() {
 	URL=$(sed -n 's/.*listening on //p' agent.log)
 }
 
-# start_agent OPTION...: profiles TARGET into ./out, behind the words in WRAPPER, and sets AGENT.
+# start_agent OPTION...: profiles CGROUP into ./out, behind the words in WRAPPER, and sets AGENT.
 start_agent() {
 	: >agent.log
-	start "${WRAPPER[@]}" "$CYCBPF" agent --dir out --name node -p "$TARGET" "$@" 2>agent.log
+	start "${WRAPPER[@]}" "$CYCBPF" agent --dir out --name node --cgroup "$CGROUP" "$@" 2>agent.log
 	AGENT=$STARTED
 	await_agent
 }

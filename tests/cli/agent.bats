@@ -45,6 +45,8 @@ pprof_has_mix_and_its_caller() {
 	start_agent --every 1h
 	[ -z "$(find "/proc/$AGENT/fd" -lname 'socket:*')" ]
 	kill "$TARGET"
+	remove_cgroups
+	unset CGROUP
 	wait "$AGENT"
 	has_files 1
 }
@@ -91,7 +93,7 @@ pprof_has_mix_and_its_caller() {
 	truncate -s 600K out/2020010{4,5}T000000.000Z-node.cyc
 	touch -d '8 days ago' out/20200106T000000.000Z-node.cyc
 
-	"$CYCBPF" agent --dir out --name node --max-size 1M -p "$TARGET" -d 100ms
+	"$CYCBPF" agent --dir out --name node --max-size 1M --cgroup "$CGROUP" -d 100ms
 	cd out
 	ls -d "${others[@]}" 2020010{1,3,5}T000000.000Z-node.cyc
 	[ ! -e 20200104T000000.000Z-node.cyc ]
@@ -99,7 +101,7 @@ pprof_has_mix_and_its_caller() {
 }
 
 @test "the newest file stays even if it alone is over the cap" {
-	"$CYCBPF" agent --dir out --every 100ms --max-size 1 -p "$TARGET" -d 500ms
+	"$CYCBPF" agent --dir out --every 100ms --max-size 1 --cgroup "$CGROUP" -d 500ms
 	[ "$(find out -type f | wc -l)" = 1 ]
 }
 
@@ -191,20 +193,34 @@ pprof_has_mix_and_its_caller() {
 
 @test "listening beyond loopback is refused without a token" {
 	for address in 0.0.0.0:9464 :9464 '[::]:9464'; do
-		run -2 "$CYCBPF" agent --dir out -p "$TARGET" -d 1s --listen "$address"
+		run -2 unshare --net "$CYCBPF" agent --dir out --cgroup "$CGROUP" -d 1s \
+			--listen "$address"
 		[[ $output == *--token-file* ]]
 	done
 	: >empty
-	run -1 "$CYCBPF" agent --dir out -p "$TARGET" -d 1s --listen 0 --token-file empty
+	run -1 unshare --net "$CYCBPF" agent --dir out --cgroup "$CGROUP" -d 1s --listen :9464 \
+		--token-file empty
+	[[ $output == *"empty must hold the token"* ]]
 	[ ! -e out ]
+}
+
+@test "beyond loopback, only the token's holder is answered" {
+	# The namespace's only interface is its own loopback, which is given a second address.
+	WRAPPER=(unshare --net sh -c 'ip link set lo up && ip address add 192.0.2.1 dev lo &&
+		exec "$@"' -)
+	echo sesame >token
+	start_agent --listen 192.0.2.1:0 --token-file token
+	curl() { nsenter --target "$AGENT" --net curl "$@"; }
+	[ "$(status_of /metrics)" = 401 ]
+	[ "$(status_of /metrics -H 'Authorization: Bearer sesame')" = 200 ]
 }
 
 @test "a port or directory that is taken is refused at the start" {
 	start_agent --listen 0
-	run -1 "$CYCBPF" agent --dir other -p "$TARGET" -d 1s --listen "${URL##*:}"
+	run -1 "$CYCBPF" agent --dir other --cgroup "$CGROUP" -d 1s --listen "${URL##*:}"
 	[[ $output == *"in use"* ]]
-	run -1 "$CYCBPF" agent --dir out -p "$TARGET" -d 1s
+	run -1 "$CYCBPF" agent --dir out --cgroup "$CGROUP" -d 1s
 	[[ $output == *"another agent"* ]]
-	run -1 "$CYCBPF" agent --dir agent.log -p "$TARGET" -d 1s
+	run -1 "$CYCBPF" agent --dir agent.log --cgroup "$CGROUP" -d 1s
 	[[ $output == *agent.log* ]]
 }

@@ -6,7 +6,7 @@ load common
 teardown() {
 	[ ! -d runc ] || runc --root runc delete --force "cycbpf-test-$$"
 	stop_started
-	[ -z "${CGROUP-}" ] || eventually rmdir "$TENANT" "$CGROUP" 2>/dev/null
+	remove_cgroups
 }
 
 kubectl() {
@@ -75,10 +75,8 @@ write_runc_config() {
 }
 
 @test "the agent works under runc with the manifest's capabilities and the image's files" {
-	id=$(openssl rand -hex 32)
-	CGROUP=$(findmnt -nt cgroup2 -o TARGET | head -n 1)/cycbpf-test-$$
-	TENANT=$CGROUP/cri-containerd-$id.scope
-	mkdir "$CGROUP" "$TENANT" out secret private
+	make_cgroups
+	mkdir out secret private
 	echo sesame >secret/token
 	"$ROOT/deploy/make-root.sh" "$CYCBPF" rootfs
 	write_runc_config
@@ -87,9 +85,7 @@ write_runc_config() {
 	"$ROOT/deploy/make-root.sh" "$WORKLOADS/doze" private
 	chown -R 1234 private
 	chmod -R go= private
-	# shellcheck disable=SC2016
-	start sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$TENANT" \
-		chroot --userspec=1234:1234 private /usr/bin/doze 20000 20
+	start_tenant chroot --userspec=1234:1234 private /usr/bin/doze 20000 20
 	eventually grep -qx doze "/proc/$STARTED/comm"
 	rm private/usr/bin/doze
 
@@ -102,11 +98,11 @@ write_runc_config() {
 	[ "$(status_of /metrics)" = 401 ]
 	eventually has_files 3
 	get /metrics -H 'Authorization: Bearer sesame' |
-		grep "^cycbpf_loop_share_ratio{container_id=\"$id\".*symbol=\"mix\""
+		grep "^cycbpf_loop_share_ratio{container_id=\"$CONTAINER\".*symbol=\"mix\""
 	runc --root runc kill "cycbpf-test-$$" TERM
 	wait "$STARTED"
 	run -0 --separate-stderr "$CYCBPF" report --view functions --format json out
-	json_is --arg id "$id" '.functions[0] | .symbol == "mix" and .container == $id'
+	json_is --arg id "$CONTAINER" '.functions[0] | .symbol == "mix" and .container == $id'
 }
 
 @test "systemd accepts the unit, which has the manifest's capabilities" {

@@ -6,14 +6,16 @@ load common
 
 # Every way to link the hot code: as a program, PIE or not, and as a library, by three linkers.
 setup_file() {
+	local build
+
 	need_root
 	cd "$BATS_FILE_TMPDIR" || return
 	for linker in bfd lld mold; do
-		flags=(-O2 -gdwarf-4 -fno-reorder-blocks-and-partition "-fuse-ld=$linker"
+		build=(-O2 -gdwarf-4 -fno-reorder-blocks-and-partition "-fuse-ld=$linker"
 			'-Wl,--emit-relocs' '-Wl,--build-id' "$BATS_TEST_DIRNAME/words.c")
-		gcc "${flags[@]}" -o "$linker-pie"
-		gcc "${flags[@]}" -no-pie -o "$linker-fixed"
-		gcc "${flags[@]}" -shared -fPIC -o "$linker-shared"
+		gcc "${build[@]}" -o "$linker-pie"
+		gcc "${build[@]}" -no-pie -o "$linker-fixed"
+		gcc "${build[@]}" -shared -fPIC -o "$linker-shared"
 		gcc "$PWD/$linker-shared" -o "$linker-shared.main"
 	done
 	for binary in $(binaries); do
