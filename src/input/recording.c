@@ -76,8 +76,8 @@ void recording_map(struct recording *recording, const struct recorded_mapping *r
 		.binary = binary_for(recording, recorded),
 	};
 
-	/* An old perf starts the kernel at 0, and gives its true start as the offset. */
-	if (mapping.binary->kind == BINARY_KERNEL && !mapping.start)
+	/* An old perf starts the kernel far too low, and gives its true start as the offset. */
+	if (mapping.binary->kind == BINARY_KERNEL && (int64_t)mapping.start >= 0)
 		mapping.start = recorded->offset;
 	if (mapping.binary->kind == BINARY_KERNEL || mapping.binary->kind == BINARY_ANON)
 		mapping.offset = mapping.start;

@@ -1,9 +1,11 @@
 #include "profile/collector.h"
 
 #include "profile/paths.h"
-#include "profile/run_cache.h"
+#include "profile/runs.h"
 
 #define MAX_CYCLES 0xffffULL
+/* About as many as a CPU's own caches hold. */
+#define CACHED_PAIRS 16384
 
 struct collector {
 	struct run_cache cache; /* first, so that its sets fall on cache lines */
@@ -28,6 +30,7 @@ struct collector *collector_new(const struct processes *processes, unsigned int 
 	struct collector *collector = g_aligned_alloc0(1, sizeof(*collector), 64);
 
 	collector->collect = collect;
+	run_cache_init(&collector->cache);
 	scenes_init(&collector->scenes, processes);
 	begin_profile(collector);
 	return collector;
@@ -116,45 +119,18 @@ static void keep_taken(struct collector *collector, struct window *window)
 	window->nr_entries = end - kept;
 }
 
-static inline void count_run(struct run_row *run, uint64_t flags, uint64_t period, uint64_t arrival)
+/* As in runs.c, lets the waits for memory overlap. */
+static void prefetch_pairs(const struct table *pairs, const uint32_t *runs, uint32_t nr,
+			   uint64_t sample)
 {
-	uint64_t cycles = ENTRY_CYCLES(flags);
+	const uint64_t *slots[WINDOW_MAX_ENTRIES];
 
-	if (cycles) {
-		if (G_UNLIKELY(run->count < RUN_FIRSTS))
-			run->firsts[run->count] = arrival << FIRST_CYCLES_BITS | cycles;
-		run->min_cycles = MIN(run->min_cycles - 1, cycles - 1) + 1;
-		run->max_cycles = MAX(run->max_cycles, cycles);
-		run->cycles += cycles;
-		run->histogram[MIN(63 - __builtin_clzll(cycles), RUN_BUCKETS - 1)]++;
+	for (uint32_t i = 0; i < nr; i++) {
+		slots[i] = &pairs->slots[table_hash(TABLE_KEY(runs[i], sample)) & pairs->mask];
+		__builtin_prefetch(slots[i]);
 	}
-	run->count++;
-	run->weight += period;
-	run->mispredicted += !!(flags & ENTRY_MISPREDICTED);
-	run->predicted += !!(flags & ENTRY_PREDICTED);
-}
-
-/* Visits the entries in the order of their execution. Returns false if the table was full. */
-static bool add_runs(struct collector *collector, const struct window *window)
-{
-	run_cache_find(&collector->cache, collector->scene, window, collector->runs);
-
-	struct run_row *rows = (struct run_row *)collector->profile->tables[TABLE_RUNS].rows;
-	const struct branch_entry *entries = window->entries;
-	uint64_t arrival = collector->profile->entries, end = arrival + window->nr_entries;
-	uint64_t period = window->period, dropped = 0;
-	ptrdiff_t step = window->stream->ahead ? 1 : -1;
-
-	for (ptrdiff_t at = step > 0 ? 0 : window->nr_entries - 1; arrival < end;
-	     at += step, arrival++) {
-		if (G_LIKELY(collector->runs[at]))
-			count_run(&rows[collector->runs[at] - 1], entries[at].flags, period,
-				  arrival);
-		else
-			dropped++;
-	}
-	tally_dropped(collector, TABLE_RUNS, dropped);
-	return !dropped;
+	for (uint32_t i = 0; i < nr; i++)
+		__builtin_prefetch((struct pair_row *)pairs->rows + MAX((uint32_t)*slots[i], 1) - 1);
 }
 
 static void add_pairs(struct collector *collector, const struct window *window, uint64_t sample)
@@ -162,6 +138,8 @@ static void add_pairs(struct collector *collector, const struct window *window, 
 	struct table *pairs = &collector->profile->tables[TABLE_PAIRS];
 	uint64_t period = window->period, dropped = 0;
 
+	if (pairs->nr > CACHED_PAIRS)
+		prefetch_pairs(pairs, collector->runs, window->nr_entries, sample);
 	for (uint32_t i = 0; i < window->nr_entries; i++) {
 		struct pair_row *pair = TABLE_GET(pairs, collector->runs[i], sample);
 
@@ -234,7 +212,7 @@ static uint64_t add_sample(struct collector *collector, const struct window *win
 	return sample - (struct sample_row *)collector->profile->tables[TABLE_SAMPLES].rows + 1;
 }
 
-static void add_window(struct collector *collector, const struct window *window)
+static void add_window(struct collector *collector, const struct window *window, bool aborts)
 {
 	const struct stream *stream = window->stream;
 	loc_t ip = scene_locate(collector->scene, window->ip);
@@ -243,7 +221,13 @@ static void add_window(struct collector *collector, const struct window *window)
 
 	if (sample && window->stop)
 		add_stop(collector, window, sample);
-	if (!window->nr_entries || !add_runs(collector, window))
+	if (!window->nr_entries)
+		return;
+
+	uint32_t dropped = runs_add(&collector->cache, collector->scene, window, aborts, collector->runs);
+
+	tally_dropped(collector, TABLE_RUNS, dropped);
+	if (dropped)
 		return;
 	if (sample && collector->collect & COLLECT_PAIRS &&
 	    (stream->ahead || stream->trigger != TRIGGER_TAKEN_BRANCHES))
@@ -259,8 +243,9 @@ void collector_add(struct collector *collector, const struct window *given)
 	struct window window = *given;
 	uint64_t cycles = 0, all_flags = 0;
 
-	for (uint32_t i = 0; i < window.nr_entries; i++) {
-		cycles += ENTRY_CYCLES(window.entries[i].flags);
+#pragma GCC unroll 8
+	for (size_t i = 0; i < window.nr_entries; i++) {
+		cycles += window.entries[i].flags & MAX_CYCLES << ENTRY_CYCLES_SHIFT;
 		all_flags |= window.entries[i].flags;
 	}
 	window.nr_entries = MIN(given->nr_entries, WINDOW_MAX_ENTRIES);
@@ -268,8 +253,8 @@ void collector_add(struct collector *collector, const struct window *given)
 	if (all_flags & (ENTRY_NOT_TAKEN | ENTRY_WRONG_PATH))
 		keep_taken(collector, &window);
 	collector->scene = scene_of(&collector->scenes, &window);
-	add_window(collector, &window);
+	add_window(collector, &window, all_flags & ENTRY_ABORT);
 	profile->samples++;
 	profile->entries += given->nr_entries;
-	profile->cycles += cycles;
+	profile->cycles += cycles >> ENTRY_CYCLES_SHIFT;
 }

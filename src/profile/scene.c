@@ -60,16 +60,6 @@ struct scene *scene_of(struct scenes *scenes, const struct window *window)
 	return scene;
 }
 
-/* A 32-bit kernel's addresses look like any others, so its mappings are always tried. */
-static const struct mapping *mapping_of(const struct scene *scene, uint64_t runtime_addr)
-{
-	const struct mapping *mapping = scene->process && !in_kernel(runtime_addr)
-						? process_mapping(scene->process, runtime_addr)
-						: NULL;
-
-	return mapping || !scene->kernel ? mapping : process_mapping(scene->kernel, runtime_addr);
-}
-
 static struct span span_of(const struct scene *scene, const struct mapping *mapping)
 {
 	uint64_t offset = loc_offset(mapping->offset);
@@ -87,8 +77,8 @@ loc_t scene_locate_slowly(struct scene *scene, uint64_t runtime_addr)
 	struct span span = scene->spans[1];
 
 	if (runtime_addr - span.start >= span.size) {
-		const struct mapping *mapping =
-			runtime_addr ? mapping_of(scene, runtime_addr) : NULL;
+		const struct process *owner = in_kernel(runtime_addr) ? scene->kernel : scene->process;
+		const struct mapping *mapping = owner ? process_mapping(owner, runtime_addr) : NULL;
 
 		span = mapping ? span_of(scene, mapping) : (struct span){ 0 };
 	}
