@@ -2,8 +2,11 @@
 
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define FIRST_ROOM 16
+#define HUGE_TABLE_BYTES (4 << 20)
 
 void table_init(struct table *table, uint32_t key_words, uint32_t words, uint32_t cap)
 {
@@ -31,6 +34,15 @@ static void place(struct table *table, uint64_t slot)
 	table->slots[at & table->mask] = slot;
 }
 
+/* Large tables are read at random, which with small pages costs a TLB miss for each row. */
+static void prefer_huge_pages(void *memory, size_t size)
+{
+	size_t slack = (uintptr_t)memory % getpagesize();
+
+	if (size >= HUGE_TABLE_BYTES)
+		madvise((char *)memory - slack, size + slack, MADV_HUGEPAGE);
+}
+
 /* Doubles the room. At most half of the slots are ever in use. */
 static void grow(struct table *table)
 {
@@ -41,6 +53,8 @@ static void grow(struct table *table)
 	table->rows = g_renew(uint64_t, table->rows, (size_t)table->room * table->words);
 	table->mask = table->room * 2 - 1;
 	table->slots = g_new0(uint64_t, (size_t)table->mask + 1);
+	prefer_huge_pages(table->rows, (size_t)table->room * table->words * sizeof(uint64_t));
+	prefer_huge_pages(table->slots, ((size_t)table->mask + 1) * sizeof(uint64_t));
 	for (size_t i = 0; i < nr_old_slots; i++)
 		if (old_slots[i])
 			place(table, old_slots[i]);

@@ -44,6 +44,7 @@ static inline uint32_t table_hash(const uint64_t *key, uint32_t key_words)
 {
 	uint64_t hash = 0;
 
+#pragma GCC unroll 8
 	for (uint32_t i = 0; i < key_words; i++)
 		hash = ((hash << 27 | hash >> 37) ^ key[i]) * 0x9e3779b97f4a7c15ULL;
 	return (uint32_t)((hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL >> 32);
@@ -64,6 +65,7 @@ static inline void *table_find(const struct table *table, const uint64_t *key, u
 
 		uint64_t *row = table_row(table, (uint32_t)slot - 1);
 
+#pragma GCC unroll 8
 		for (uint32_t i = 0; i < key_words; i++)
 			difference |= row[i] ^ key[i];
 		if (!difference)

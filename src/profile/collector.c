@@ -4,14 +4,14 @@
 #include "profile/runs.h"
 
 #define MAX_CYCLES 0xffffULL
-/* About as many as a CPU's own caches hold. */
-#define CACHED_PAIRS 16384
+#define NR_PAIR_HINTS (1 << 19)
 
 struct collector {
 	struct run_cache cache; /* first, so that its sets fall on cache lines */
 	struct scenes scenes;
 	struct profile *profile;
 	unsigned int collect;
+	uint32_t *pair_hints; /* indexes of pair rows */
 
 	/* Of the window in hand. */
 	struct scene *scene;
@@ -30,6 +30,7 @@ struct collector *collector_new(const struct processes *processes, unsigned int 
 	struct collector *collector = g_aligned_alloc0(1, sizeof(*collector), 64);
 
 	collector->collect = collect;
+	collector->pair_hints = g_new0(uint32_t, NR_PAIR_HINTS);
 	run_cache_init(&collector->cache);
 	scenes_init(&collector->scenes, processes);
 	begin_profile(collector);
@@ -42,6 +43,7 @@ void collector_free(struct collector *collector)
 		return;
 	profile_free(collector->profile);
 	scenes_deinit(&collector->scenes);
+	g_free(collector->pair_hints);
 	g_aligned_free(collector);
 }
 
@@ -119,36 +121,32 @@ static void keep_taken(struct collector *collector, struct window *window)
 	window->nr_entries = end - kept;
 }
 
-/* As in runs.c, lets the waits for memory overlap. */
-static void prefetch_pairs(const struct table *pairs, const uint32_t *runs, uint32_t nr,
-			   uint64_t sample)
-{
-	const uint64_t *slots[WINDOW_MAX_ENTRIES];
-
-	for (uint32_t i = 0; i < nr; i++) {
-		slots[i] = &pairs->slots[table_hash(TABLE_KEY(runs[i], sample)) & pairs->mask];
-		__builtin_prefetch(slots[i]);
-	}
-	for (uint32_t i = 0; i < nr; i++)
-		__builtin_prefetch((struct pair_row *)pairs->rows + MAX((uint32_t)*slots[i], 1) - 1);
-}
-
+/*
+ * The runs of a window mostly have neighbouring indexes, so their hints share a few cache lines,
+ * where the table's slots would take one each. A wrong hint costs only the usual look-up.
+ */
 static void add_pairs(struct collector *collector, const struct window *window, uint64_t sample)
 {
 	struct table *pairs = &collector->profile->tables[TABLE_PAIRS];
+	uint32_t first_hint = table_hash(TABLE_KEY(sample));
 	uint64_t period = window->period, dropped = 0;
 
-	if (pairs->nr > CACHED_PAIRS)
-		prefetch_pairs(pairs, collector->runs, window->nr_entries, sample);
 	for (uint32_t i = 0; i < window->nr_entries; i++) {
-		struct pair_row *pair = TABLE_GET(pairs, collector->runs[i], sample);
+		uint32_t run = collector->runs[i];
+		uint32_t *hint = &collector->pair_hints[(first_hint + run) % NR_PAIR_HINTS];
+		struct pair_row *pair =
+			*hint < pairs->nr ? (struct pair_row *)pairs->rows + *hint : NULL;
 
-		if (pair) {
-			pair->count++;
-			pair->weight += period;
-		} else {
-			dropped++;
+		if (G_UNLIKELY(!pair || pair->run != run || pair->sample != sample)) {
+			pair = TABLE_GET(pairs, run, sample);
+			if (!pair) {
+				dropped++;
+				continue;
+			}
+			*hint = pair - (struct pair_row *)pairs->rows;
 		}
+		pair->count++;
+		pair->weight += period;
 	}
 	tally_dropped(collector, TABLE_PAIRS, dropped);
 }
@@ -224,7 +222,8 @@ static void add_window(struct collector *collector, const struct window *window,
 	if (!window->nr_entries)
 		return;
 
-	uint32_t dropped = runs_add(&collector->cache, collector->scene, window, aborts, collector->runs);
+	uint32_t dropped =
+		runs_add(&collector->cache, collector->scene, window, aborts, collector->runs);
 
 	tally_dropped(collector, TABLE_RUNS, dropped);
 	if (dropped)

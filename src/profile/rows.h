@@ -44,6 +44,9 @@ enum run_flag {
 #define RUN_NOT_BRANCH (RUN_DOUBLED | RUN_INTERRUPTED)
 #define RUN_NOT_BLOCK (RUN_NOT_BRANCH | RUN_OLDEST | RUN_IMPOSSIBLE | RUN_FILTERED)
 
+/* A run of this many bytes or more is RUN_IMPOSSIBLE. */
+#define MAX_BLOCK_BYTES 0x10000
+
 #define RUN_BUCKETS 12
 #define RUN_FIRSTS 8
 #define FIRST_CYCLES_BITS 16
@@ -75,8 +78,8 @@ struct sample_row {
 };
 
 /*
- * The runs seen by the windows of one sample row. Not kept where taken branches trigger windows that
- * look behind, which need no weights. Capped.
+ * The runs seen by the windows of one sample row. Not kept where taken branches trigger windows
+ * that look behind, which need no weights. Capped.
  */
 struct pair_row {
 	uint64_t run, sample; /* index + 1 */

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define MAX_BLOCK_BYTES 0x10000
 #define RUN_KEY_WORDS (offsetof(struct run_row, count) / sizeof(uint64_t))
 
 enum {
@@ -13,12 +12,7 @@ enum {
 	TAG_BITS = 4,
 };
 
-/* Two neighbouring sums of a row, added to by one instruction. */
-typedef uint64_t two_sums __attribute__((vector_size(16), aligned(8), may_alias));
-
 G_STATIC_ASSERT(sizeof(((struct missed_run *)0)->key) == RUN_KEY_WORDS * sizeof(uint64_t));
-G_STATIC_ASSERT(offsetof(struct run_row, weight) == offsetof(struct run_row, count) + 8);
-G_STATIC_ASSERT(offsetof(struct run_row, predicted) == offsetof(struct run_row, mispredicted) + 8);
 
 void run_cache_init(struct run_cache *cache)
 {
@@ -41,14 +35,14 @@ static inline bool same_entry(const struct cached_run *a, const struct cached_ru
 }
 
 static inline void count_run(const struct run_cache *cache, struct run_row *run, uint64_t flags,
-			     two_sums count_and_weight)
+			     uint64_t period)
 {
-	static const two_sums predictions[] = { { 0, 0 }, { 1, 0 }, { 0, 1 }, { 1, 1 } };
 	uint64_t cycles = ENTRY_CYCLES(flags);
 
-	*(two_sums *)&run->count += count_and_weight;
-	*(two_sums *)&run->mispredicted +=
-		predictions[flags & (ENTRY_MISPREDICTED | ENTRY_PREDICTED)];
+	run->count++;
+	run->weight += period;
+	run->predicted += !!(flags & ENTRY_PREDICTED);
+	run->mispredicted += !!(flags & ENTRY_MISPREDICTED);
 	if (!cycles)
 		return;
 	run->cycles += cycles;
@@ -124,8 +118,9 @@ static uint32_t add_missed(struct run_cache *cache, const struct missed_run *end
 	for (struct missed_run *missed = cache->missed; missed < end; missed++) {
 		struct run_row *row = table_get(table, missed->key, RUN_KEY_WORDS);
 		uint64_t flags = window->entries[missed->lag].flags, cycles = ENTRY_CYCLES(flags);
-		uint64_t arrival = profile->entries + (window->stream->ahead ?
-					missed->lag : window->nr_entries - 1 - missed->lag);
+		uint64_t arrival = profile->entries +
+				   (window->stream->ahead ? missed->lag
+							  : window->nr_entries - 1 - missed->lag);
 
 		if (!row) {
 			dropped++;
@@ -143,7 +138,7 @@ static uint32_t add_missed(struct run_cache *cache, const struct missed_run *end
 		} else if (cycles) {
 			row->firsts[row->count] = arrival << FIRST_CYCLES_BITS | cycles;
 		}
-		count_run(cache, row, flags, (two_sums){ 1, window->period });
+		count_run(cache, row, flags, window->period);
 	}
 	return dropped;
 }
@@ -156,7 +151,7 @@ struct pass {
 	const struct branch_entry *entries;
 	uint32_t *runs;
 	uint64_t start;
-	two_sums count_and_weight;
+	uint64_t period;
 };
 
 G_ALWAYS_INLINE static inline void add_entry(struct pass *pass, size_t lag, uint32_t tag)
@@ -170,7 +165,7 @@ G_ALWAYS_INLINE static inline void add_entry(struct pass *pass, size_t lag, uint
 	pass->start = wanted.to;
 	if (G_LIKELY(same_entry(found, &wanted) || same_entry(++found, &wanted))) {
 		pass->runs[lag] = found->run + 1;
-		count_run(pass->cache, &pass->rows[found->run], flags, pass->count_and_weight);
+		count_run(pass->cache, &pass->rows[found->run], flags, pass->period);
 	} else {
 		pass->missed->cached = wanted;
 		pass->missed++->lag = lag;
@@ -201,7 +196,7 @@ uint32_t runs_add(struct run_cache *cache, struct scene *scene, const struct win
 		.missed = cache->missed,
 		.entries = entries,
 		.runs = runs,
-		.count_and_weight = { 1, window->period },
+		.period = window->period,
 	};
 
 	/* The usual case has a loop of its own, with as little in it as can be. */
@@ -215,5 +210,6 @@ uint32_t runs_add(struct run_cache *cache, struct scene *scene, const struct win
 	    entries[newest].to == pass.start)
 		tag |= TAG_REPEAT;
 	add_entry(&pass, newest, tag | (entries[newest].flags & TAG_ABORT));
-	return pass.missed > cache->missed ? add_missed(cache, pass.missed, scene, window, runs) : 0;
+	return pass.missed > cache->missed ? add_missed(cache, pass.missed, scene, window, runs)
+					   : 0;
 }

@@ -77,7 +77,8 @@ loc_t scene_locate_slowly(struct scene *scene, uint64_t runtime_addr)
 	struct span span = scene->spans[1];
 
 	if (runtime_addr - span.start >= span.size) {
-		const struct process *owner = in_kernel(runtime_addr) ? scene->kernel : scene->process;
+		const struct process *owner =
+			in_kernel(runtime_addr) ? scene->kernel : scene->process;
 		const struct mapping *mapping = owner ? process_mapping(owner, runtime_addr) : NULL;
 
 		span = mapping ? span_of(scene, mapping) : (struct span){ 0 };
