@@ -50,8 +50,11 @@ struct profile *capture_take(struct capture *capture);
 /* Whether a source works here, found by trying it on ourselves. Prints nothing. */
 struct source_check {
 	bool works;
-	char reason[160]; /* what was found */
-	char remedy[240]; /* the step that would make it work, if any would */
+	enum source source;  /* the one that works */
+	char reason[160];    /* what was found */
+	char remedy[240];    /* the step that would make it work, if any would */
+	const char *instead; /* options that might serve in its place, or NULL */
 };
 
+/* SOURCE_FILE checks for the first that works. */
 void capture_check_source(enum source source, struct source_check *check);

@@ -47,8 +47,9 @@ static bool load_fails(struct source_check *check, enum source source, int err)
 		return check_fails(check, "this kernel has no BTF (" KERNEL_BTF ")",
 				   "use a kernel built with CONFIG_DEBUG_INFO_BTF");
 	if (source == SOURCE_SNAPSHOT)
-		return check_fails(check, "this kernel cannot tell how much of a snapshot is valid",
-				   "try --source records, or a kernel with CONFIG_KALLSYMS_ALL");
+		return check_suggests(
+			check, "this kernel cannot tell how much of a snapshot is valid",
+			"use a kernel built with CONFIG_KALLSYMS_ALL", "--source records");
 	return check_fails(check, "the kernel refused the BPF program",
 			   "run with --verbose for the verifier's log");
 }
@@ -84,14 +85,15 @@ static bool passes_trial(struct choice *choice, struct source_host *host,
 	if (stream->trigger == TRIGGER_OTHER)
 		return true;
 	if (!choice->trial.samples)
-		return check_fails(check, "the event opens, but never interrupts",
-				   "try another with -e, such as cpu-clock");
+		return check_suggests(check, "the event opens, but never interrupts", "",
+				      "another with -e");
 	if (stream->source == SOURCE_SNAPSHOT && !choice->trial.entries)
-		return check_fails(check, "this CPU or kernel takes no snapshots of the recorder",
-				   "try --source records");
+		return check_suggests(check,
+				      "this CPU or kernel takes no snapshots of the recorder", "",
+				      "--source records");
 	if (stream->source == SOURCE_RECORDS && !choice->trial.entries)
-		return check_fails(check, "the PMU's branch recorder stays empty",
-				   "in a VM, have the host enable it; or try --source lookahead");
+		return check_suggests(check, "the PMU's branch recorder stays empty",
+				      "in a VM, have the host enable it", "--source lookahead");
 	return true;
 }
 
@@ -185,8 +187,10 @@ void capture_check_source(enum source source, struct source_check *check)
 	struct machine machine;
 
 	machine_init(&machine, "/");
-	if (try_source(&choice, &machine, &host, source, check)) {
-		*check = (struct source_check){ .works = true };
+	if (source ? try_source(&choice, &machine, &host, source, check)
+		   : try_in_order(&choice, &machine, &host, check)) {
+		*check = (struct source_check){ .works = true,
+						.source = choice.plan.streams->source };
 		g_snprintf(check->reason, sizeof(check->reason), "on %s, %s cycle counts",
 			   choice.plan.streams[choice.plan.pace].event,
 			   choice.trial.cycles ? "with" : "without");

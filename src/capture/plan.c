@@ -22,9 +22,17 @@ struct planner {
 
 bool check_fails(struct source_check *check, const char *reason, const char *remedy)
 {
-	check->works = false;
+	*check = (struct source_check){ 0 };
 	g_strlcpy(check->reason, reason, sizeof(check->reason));
 	g_strlcpy(check->remedy, remedy, sizeof(check->remedy));
+	return false;
+}
+
+bool check_suggests(struct source_check *check, const char *reason, const char *remedy,
+		    const char *instead)
+{
+	check_fails(check, reason, remedy);
+	check->instead = instead;
 	return false;
 }
 
@@ -46,8 +54,11 @@ bool check_fails_with(struct source_check *check, const char *what, int err)
 
 int check_report(const struct source_check *check, int err, const char *what)
 {
-	return log_error(err, "cannot sample %s: %s%s%s", what, check->reason,
-			 *check->remedy ? "; " : "", check->remedy);
+	const char *link = *check->remedy ? ", or try " : "; try ";
+
+	return log_error(err, "cannot sample %s: %s%s%s%s%s", what, check->reason,
+			 *check->remedy ? "; " : "", check->remedy, check->instead ? link : "",
+			 check->instead ? check->instead : "");
 }
 
 static bool recorder_fails(struct source_check *check, int err)
@@ -55,13 +66,15 @@ static bool recorder_fails(struct source_check *check, int err)
 	switch (err) {
 	case -ENOENT:
 	case -ENODEV:
-		return check_fails(check, "this machine has no PMU",
-				   "use bare metal or a VM that passes the PMU and its branch "
-				   "recorder through, or try --source lookahead");
+		return check_suggests(
+			check, "this machine has no PMU",
+			"use bare metal, or a VM that passes on the PMU and its recorder",
+			"--source lookahead");
 	case -EOPNOTSUPP:
-		return check_fails(check, "the PMU has no branch recorder",
-				   "use a CPU with LBR, BRS or BRBE (in a VM, have the host enable "
-				   "it), or try --source lookahead");
+		return check_suggests(
+			check, "the PMU has no branch recorder",
+			"use a CPU with LBR, BRS or BRBE (in a VM, have the host enable it)",
+			"--source lookahead");
 	case -EBUSY:
 		return check_fails(check, "another tracer has taken the branch recorder",
 				   "stop the program that uses BTS or Intel PT");
@@ -233,15 +246,15 @@ static bool plan_snapshot(struct planner *planner, struct source_check *check)
 	if (err)
 		return recorder_fails(check, err);
 	if (planner->opts->kernel || needs_counter(planner))
-		return check_fails(check, "snapshots follow the clock, and see only user space",
-				   "try --source records");
+		return check_suggests(check, "snapshots follow the clock, and see only user space",
+				      "", "--source records");
 	return true;
 }
 
 static bool plan_records(struct planner *planner, struct source_check *check)
 {
 	if (planner->opts->event && !needs_counter(planner))
-		return check_fails(check, "the clock has no branch records", "try -e cycles");
+		return check_suggests(check, "the clock has no branch records", "", "-e cycles");
 
 	int err = add_counter(planner, true);
 

@@ -40,8 +40,10 @@ bool plan_source(const struct machine *machine, const struct capture_opts *opts,
 
 void plan_set_period(struct plan *plan, enum pace pace, uint64_t period);
 
-/* Both fill in a check, and return false. */
+/* These fill in a check, and return false. */
 bool check_fails(struct source_check *check, const char *reason, const char *remedy);
+bool check_suggests(struct source_check *check, const char *reason, const char *remedy,
+		    const char *instead);
 bool check_fails_with(struct source_check *check, const char *what, int err);
 /* Says that `what` cannot be sampled, why, and what to try. Returns err. */
 int check_report(const struct source_check *check, int err, const char *what);
