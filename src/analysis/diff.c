@@ -8,6 +8,8 @@
 #define Z95 1.96
 /* Two runs of one program differ by more than their sampling errors: this much, in proportion. */
 #define RUN_NOISE 0.03
+/* And a share by this many points, however small it is. */
+#define SHARE_NOISE 0.1
 /* A mean of fewer passes than this could be anything. */
 #define MIN_PASSES 5
 
@@ -72,7 +74,8 @@ static struct figure with_sampling_error(const struct sum *sum, struct figure me
 
 static GArray *sides_of(const struct analysis *analysis, enum view view)
 {
-	GArray *sides = g_array_new(false, false, sizeof(struct diff_side));
+	GArray *sides = g_array_sized_new(false, false, sizeof(struct diff_side),
+					  analysis->rows[view]->len);
 	struct table sums;
 
 	table_init(&sums, SUM_KEY_WORDS, TABLE_WORDS(struct sum), TABLE_NO_CAP);
@@ -101,10 +104,11 @@ static GArray *sides_of(const struct analysis *analysis, enum view view)
 	return sides;
 }
 
-/* new - old, with the two intervals' near halves added in quadrature. */
-static struct figure difference(struct figure old, struct figure new)
+/* new - old, with the two intervals' near halves and the noise added in quadrature. */
+static struct figure difference(struct figure old, struct figure new, double least_noise)
 {
-	double change = new.value - old.value, noise = RUN_NOISE *MAX(old.value, new.value);
+	double change = new.value - old.value;
+	double noise = fmax(RUN_NOISE * fmax(old.value, new.value), least_noise);
 	bool measured = old.kind == FIGURE_MEASURED && new.kind == FIGURE_MEASURED;
 
 	if (!old.kind || !new.kind)
@@ -122,7 +126,7 @@ static struct figure percent_change(struct figure old, struct figure new)
 {
 	if (old.kind == FIGURE_AT_LEAST || new.kind == FIGURE_AT_LEAST || !(old.value > 0))
 		return (struct figure){ 0 };
-	return figure_scaled(difference(old, new), 100 / old.value);
+	return figure_scaled(difference(old, new, 0), 100 / old.value);
 }
 
 /* What was never seen has, with 95% confidence, fewer than three samples' worth. */
@@ -152,12 +156,12 @@ static struct diff_row compare(const struct analysis *old_analysis, const struct
 		.cycles_change = percent_change(old->cycles, new->cycles),
 		.trips_change = percent_change(old->trips, new->trips),
 	};
-	struct figure trips = difference(old->trips, new->trips);
+	struct figure trips = difference(old->trips, new->trips, 0);
 
 	/* A share of time and one of executions cannot be compared. */
 	if (old_analysis->share_of_time == new_analysis->share_of_time)
-		row.share_change =
-			difference(share_of(old, old_analysis), share_of(new, new_analysis));
+		row.share_change = difference(share_of(old, old_analysis),
+					      share_of(new, new_analysis), SHARE_NOISE);
 	row.row.share =
 		old->row.share.value > new->row.share.value ? old->row.share : shown->row.share;
 	row.verdict = judge(row.cycles_change, VERDICT_SLOWER);
@@ -187,7 +191,7 @@ GArray *diff_rows(const struct analysis *old, const struct analysis *new, enum v
 	g_autoptr(GArray) olds = sides_of(old, view), news = sides_of(new, view);
 	g_autofree uint32_t *partners = diff_pair(old->profile, olds, new->profile, news);
 	g_autofree bool *paired = g_new0(bool, olds->len + 1);
-	GArray *rows = g_array_new(false, false, sizeof(struct diff_row));
+	GArray *rows = g_array_sized_new(false, false, sizeof(struct diff_row), news->len);
 
 	for (uint32_t i = 0; i < news->len; i++) {
 		struct diff_row row =

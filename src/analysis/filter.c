@@ -59,11 +59,16 @@ static bool symbol_listed(char *const *list, GHashTable *set, const struct funct
 			return true;
 	if (has_symbol(list, set, function->name) || has_symbol(list, set, function->link_name))
 		return true;
+	if (!function->name || !strpbrk(function->name, "([<"))
+		return false;
 
-	bool demangled = function->name && strpbrk(function->name, "([");
-	g_autofree char *plain = demangled ? name_plain(function->name) : NULL;
+	/* As the tables print it, or as one would say it. */
+	g_autofree char *plain = name_plain(function->name), *bare = name_bare(function->name);
+	g_autoptr(GString) spoken = g_string_new(bare);
 
-	return has_symbol(list, set, plain);
+	g_string_replace(spoken, "<>", "", 0);
+	return has_symbol(list, set, plain) || has_symbol(list, set, bare) ||
+	       has_symbol(list, set, spoken->str);
 }
 
 bool filter_names_function(const char *name, const struct function *function)
@@ -132,7 +137,7 @@ static char *symbol_name(const void *thing)
 {
 	const struct function *function = thing;
 
-	return function->name ? name_plain(function->name) : NULL;
+	return function->name ? name_bare(function->name) : NULL;
 }
 
 static const struct subject symbols = { "--symbols", "function", symbol_is_listed, symbol_name };
@@ -169,8 +174,10 @@ static char *suggest(const struct subject *subject, const char *word, const GPtr
 	for (uint32_t i = 0; i < things->len; i++) {
 		char *name = subject->name(things->pdata[i]);
 
-		if (name)
+		if (name && strcmp(name, word) != 0)
 			g_ptr_array_add(names, name);
+		else
+			g_free(name);
 	}
 
 	const char *nearest = text_nearest(word, (const char *const *)names->pdata);

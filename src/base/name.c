@@ -100,9 +100,9 @@ char *name_plain(const char *full)
 	return g_string_free(out, false);
 }
 
-/* Empties template arguments, and turns Rust's <Type as Trait>::method into Type::method. */
-static char *without_arguments(const char *name)
+char *name_bare(const char *full)
 {
+	g_autofree char *name = name_plain(full);
 	GString *out = g_string_new(NULL);
 	const char *resume = NULL;
 
@@ -132,7 +132,7 @@ char *name_shorten(const char *name, size_t width)
 	if (name_width(plain) <= width)
 		return g_steal_pointer(&plain);
 
-	g_autofree char *bare = without_arguments(plain);
+	g_autofree char *bare = name_bare(name);
 	const char *tail = bare;
 
 	/* A closure's own name says nothing, so it keeps the function around it. */

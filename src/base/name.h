@@ -6,6 +6,8 @@
 
 /* Without anonymous namespaces, ABI tags and inner parameter lists. The caller frees. */
 char *name_plain(const char *name);
+/* The same with empty template arguments, and Rust's <Type as Trait>::method as Type::method. */
+char *name_bare(const char *name);
 
 /*
  * At most `width` columns of a printable name: its plain form, then without template arguments,

@@ -18,6 +18,8 @@ static void finish(const struct argp_state *state, struct options *opts)
 {
 	if (!opts->paths[NR_SIDES - 1])
 		usage_error(state, "name two recordings: the old one, then the new");
+	if (g_str_equal(opts->paths[0], "-") && g_str_equal(opts->paths[1], "-"))
+		usage_error(state, "only one of the two can be stdin");
 	if (opts->style.format == FORMAT_HTML)
 		usage_error(state, "--format takes text, json or csv here");
 	opts->style.overview = !opts->style.views;
@@ -52,25 +54,45 @@ static error_t parse(int key, char *arg, struct argp_state *state)
 	}
 }
 
+struct side {
+	const struct options *opts;
+	char *path;
+	struct profile *profile;
+	struct analysis *analysis;
+	int err;
+};
+
+static void *load_side(void *data)
+{
+	struct side *side = data;
+	const struct options *opts = side->opts;
+	struct input_opts input = { .resolve = opts->resolve,
+				    .collect = analysis_collects(opts->style.views) };
+
+	side->err = input_load((char *[]){ side->path, NULL }, &input, &side->profile);
+	if (!side->err)
+		side->err = report_check_profile(side->profile, &opts->filter);
+	if (!side->err)
+		side->analysis = analysis_new(side->profile, &opts->filter, opts->style.views);
+	return NULL;
+}
+
 static int compare(const struct options *opts)
 {
-	struct input_opts input = { opts->resolve, analysis_collects(opts->style.views), 0 };
-	struct profile *profiles[NR_SIDES] = { 0 };
-	struct analysis *analyses[NR_SIDES] = { 0 };
-	int err = 0;
+	struct side sides[NR_SIDES] = { { .opts = opts, .path = opts->paths[0] },
+					{ .opts = opts, .path = opts->paths[1] } };
+	GThread *thread = g_thread_new("diff", load_side, &sides[1]);
 
-	for (int i = 0; i < NR_SIDES && !err; i++) {
-		err = input_load((char *[]){ opts->paths[i], NULL }, &input, &profiles[i]);
-		if (!err)
-			err = report_check_profile(profiles[i], &opts->filter);
-		if (!err)
-			analyses[i] = analysis_new(profiles[i], &opts->filter, opts->style.views);
-	}
+	load_side(&sides[0]);
+	g_thread_join(thread);
+
+	int err = sides[0].err ? sides[0].err : sides[1].err;
+
 	if (!err)
-		changes_write(stdout, analyses[0], analyses[1], &opts->style);
+		changes_write(stdout, sides[0].analysis, sides[1].analysis, &opts->style);
 	for (int i = 0; i < NR_SIDES; i++) {
-		analysis_free(analyses[i]);
-		profile_free(profiles[i]);
+		analysis_free(sides[i].analysis);
+		profile_free(sides[i].profile);
 	}
 	return err;
 }

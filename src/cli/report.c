@@ -2,31 +2,23 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "cli/report_opts.h"
 #include "input/input.h"
 
-#define KEY_SINCE 0x340
-
 struct options {
 	struct report_opts report;
 	GPtrArray *paths;
-	uint64_t since_ns;
 };
 
 static error_t parse(int key, char *arg, struct argp_state *state)
 {
 	struct options *opts = state->input;
-	uint64_t now_ns = clock_ns(CLOCK_REALTIME), age_ns;
 
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &opts->report;
-		return 0;
-	case KEY_SINCE:
-		age_ns = option_duration_ns(state, "--since", arg);
-		opts->since_ns = now_ns - MIN(age_ns, now_ns);
+		state->child_inputs[1] = &opts->report.since;
 		return 0;
 	case ARGP_KEY_ARG:
 		g_ptr_array_add(opts->paths, arg);
@@ -60,23 +52,19 @@ static int check_inputs_survive(const struct report_opts *opts)
 
 static int run(int argc, char **argv)
 {
-	static const struct argp_option options[] = {
-		{ "since", KEY_SINCE, "DURATION", 0,
-		  "Only profiles from the last 30m, 2h, 7d and so on", 0 },
-		{ 0 },
-	};
-	static const struct argp_child children[] = { { .argp = &report_argp }, { 0 } };
+	static const struct argp_child children[] = { { .argp = &report_argp },
+						      { .argp = &since_argp },
+						      { 0 } };
 	static const struct argp argp = {
-		.options = options,
 		.parser = parse,
 		.args_doc = "FILE...",
-		.doc = "Report on .cyc files, directories of them, perf.data or perf script text; "
-		       "- "
-		       "is stdin. Several are merged.\v"
+		.doc = "Report on .cyc files, directories of them, perf.data or perf script text. "
+		       "A FILE of - is stdin. Several are merged.\v"
 		       "Examples:\n"
 		       "  cycbpf report perf.data\n"
 		       "  cycbpf report app.cyc --view branches --sort mispredicted\n"
 		       "  cycbpf report app.cyc --symbols parse,lex --percentage relative\n"
+		       "  cycbpf report --since 1h /var/lib/cycbpf\n"
 		       "  cycbpf report app.cyc --format html > app.html",
 		.children = children,
 	};
@@ -87,11 +75,14 @@ static int run(int argc, char **argv)
 	command_parse(&argp, argc, argv, &opts);
 	opts.report.inputs = (char **)paths->pdata;
 
-	struct input_opts input = { opts.report.resolve, opts.report.collect, opts.since_ns };
-	int err = check_inputs_survive(&opts.report) ?:
-		  input_load(opts.report.inputs, &input, &profile) ?:
-								     report_profile(profile, &opts.report);
+	struct input_opts input = { opts.report.resolve, opts.report.collect,
+				    opts.report.since.ns };
+	int err = check_inputs_survive(&opts.report);
 
+	if (!err)
+		err = input_load(opts.report.inputs, &input, &profile);
+	if (!err)
+		err = report_profile(profile, &opts.report);
 	profile_free(profile);
 	report_opts_deinit(&opts.report);
 	return err;

@@ -9,6 +9,13 @@
 extern const struct argp filter_argp;
 void filter_opts_deinit(struct filter *filter);
 
+/* --since. Its input is this struct. */
+extern const struct argp since_argp;
+struct since {
+	uint64_t ns;	    /* since the epoch, or 0 */
+	const char *option; /* as typed, or NULL */
+};
+
 /* --binary, --symfs. Its input is a struct resolve_opts. */
 extern const struct argp binary_argp;
 void binary_opts_deinit(struct resolve_opts *opts);
@@ -35,6 +42,7 @@ struct report_opts {
 	const char *save_path;	     /* or NULL */
 	char **arguments;	     /* the whole command line, for the report's closing command */
 	char **inputs;		     /* the files that the profile came from; NULL if it is live */
+	struct since since;	     /* which of those files count */
 	bool unrepeatable;	     /* the same command would fail now: its target has exited */
 };
 

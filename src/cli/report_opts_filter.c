@@ -1,7 +1,8 @@
-/* The options that select rows, and those that find binaries. */
+/* The options that select rows and profiles, and those that find binaries. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/lines.h"
 #include "base/log.h"
 #include "cli/report_opts.h"
@@ -18,6 +19,7 @@ enum {
 	KEY_PERCENTAGE,
 	KEY_BINARY,
 	KEY_SYMFS,
+	KEY_SINCE,
 };
 
 static void add_file(GPtrArray *names, const char *option, const char *path)
@@ -88,9 +90,11 @@ static error_t parse_filter(int key, char *arg, struct argp_state *state)
 	switch (key) {
 	case KEY_COMMS:
 		parse_list(state, "--comms", arg, &filter->comms);
+		filter->comms_option = arg;
 		return 0;
 	case KEY_CONTAINERS:
 		parse_list(state, "--containers", arg, &filter->containers);
+		filter->containers_option = arg;
 		return 0;
 	case KEY_DSOS:
 		parse_list(state, "--dsos", arg, &filter->dsos);
@@ -138,6 +142,28 @@ void filter_opts_deinit(struct filter *filter)
 	g_strfreev(filter->symbols);
 	g_clear_pointer(&filter->symbol_set, g_hash_table_unref);
 }
+
+static error_t parse_since(int key, char *arg, struct argp_state *state)
+{
+	struct since *since = state->input;
+
+	if (key != KEY_SINCE)
+		return ARGP_ERR_UNKNOWN;
+
+	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
+	uint64_t age_ns = option_duration_ns(state, "--since", arg);
+
+	*since = (struct since){ now_ns - MIN(age_ns, now_ns), arg };
+	return 0;
+}
+
+static const struct argp_option since_options[] = {
+	{ "since", KEY_SINCE, "DURATION", 0, "Only profiles from the last 30m, 2h, 7d and so on",
+	  0 },
+	{ 0 },
+};
+
+const struct argp since_argp = { .options = since_options, .parser = parse_since };
 
 static error_t parse_binary(int key, char *arg, struct argp_state *state)
 {

@@ -16,10 +16,14 @@ static void add_word(GStrvBuilder *words, const char *text)
 	g_strv_builder_add(words, word);
 }
 
+/* The two stay on one line. A NULL value adds nothing. */
 static void add_option(GStrvBuilder *words, const char *option, const char *value)
 {
-	g_strv_builder_add(words, option);
-	add_word(words, value);
+	g_autofree char *word = value ? shell_word(value) : NULL;
+	g_autofree char *both = g_strjoin(" ", option, word, NULL);
+
+	if (value)
+		g_strv_builder_add(words, both);
 }
 
 static void add_file(GStrvBuilder *words, const char *path)
@@ -60,7 +64,7 @@ static char *unused_file_name(void)
 }
 
 /* A live run that saved nothing has to be repeated first. */
-static void plan_annotation(const struct report_opts *opts, struct report_style *style)
+static void plan_next_command(const struct report_opts *opts, struct report_style *style)
 {
 	g_autoptr(GStrvBuilder) before = g_strv_builder_new(), after = g_strv_builder_new();
 
@@ -73,8 +77,8 @@ static void plan_annotation(const struct report_opts *opts, struct report_style 
 			add_file(after, *path);
 		for (char **path = opts->resolve.files; path && *path; path++)
 			add_option(after, "--binary", *path);
-		if (opts->resolve.symfs)
-			add_option(after, "--symfs", opts->resolve.symfs);
+		add_option(after, "--symfs", opts->resolve.symfs);
+		add_option(after, "--since", opts->since.option);
 	} else {
 		g_autofree char *path = unused_file_name();
 
@@ -86,9 +90,10 @@ static void plan_annotation(const struct report_opts *opts, struct report_style 
 		add_file(after, path);
 	}
 	add_program(before);
-	g_strv_builder_add(before, "annotate");
-	style->annotate_before = g_strv_builder_end(before);
-	style->annotate_after = g_strv_builder_end(after);
+	add_option(after, "--comms", opts->filter.comms_option);
+	add_option(after, "--containers", opts->filter.containers_option);
+	style->next_before = g_strv_builder_end(before);
+	style->next_after = g_strv_builder_end(after);
 }
 
 /* Where there are no blocks to show, the default report shows what there is. */
@@ -127,13 +132,13 @@ int report_profile(const struct profile *profile, const struct report_opts *opts
 	if (style.overview)
 		style.views |= fallback_views(profile);
 	if (!save_err)
-		plan_annotation(opts, &style);
+		plan_next_command(opts, &style);
 
 	struct analysis *analysis = analysis_new(profile, &opts->filter, report_needs(&style));
 
 	err = report_write(stdout, analysis, &style);
 	analysis_free(analysis);
-	g_strfreev(style.annotate_before);
-	g_strfreev(style.annotate_after);
+	g_strfreev(style.next_before);
+	g_strfreev(style.next_after);
 	return save_err ?: err;
 }

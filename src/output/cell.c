@@ -7,6 +7,7 @@
 #include "base/name.h"
 
 #define MIN_NAME_WIDTH 6
+#define FLAT_HEIGHT 0.4 /* of a sparkline whose values are all the same */
 #define LINE_SEARCH_BYTES 32
 #define LARGEST_WHOLE_COUNT 9999999
 
@@ -17,11 +18,12 @@ static char *rounded(double value, bool exact)
 	int scale = -1;
 
 	if (value < 0.95 && value > 0)
-		return g_strdup_printf("%.2f", value);
+		return g_strdup_printf(value < 0.095 ? "%.1g" : "%.2f", value);
 	if (value < (exact ? 99.95 : 9.95))
 		return g_strdup_printf("%.1f", value);
 	if (value < 9999.5)
-		return g_strdup_printf("%.0f", value);
+		return g_strdup_printf("%.0f",
+				       exact || value < 1000 ? value : round(value / 10) * 10);
 	for (; value >= 999.5 && suffixes[scale + 1]; scale++)
 		value /= 1000;
 	return g_strdup_printf("%.*f%c", value < 9.95, value, suffixes[scale]);
@@ -42,10 +44,21 @@ char *cell_figure(struct figure figure)
 	return g_strconcat(mark_of(figure), number, NULL);
 }
 
+void cell_append_figure(GString *text, struct figure figure, const char *unit)
+{
+	g_autofree char *number = cell_figure(figure);
+
+	if (figure.kind != FIGURE_MISSING)
+		g_string_append_printf(text, ", %s %s", number, unit);
+}
+
 char *cell_percent(struct figure figure)
 {
 	if (!value_figure(figure).known)
 		return g_strdup("-");
+	/* It was seen to run, but no sample fell in it. */
+	if (!figure.value && figure.high > 0)
+		return g_strdup("~0%");
 	if (figure.value > 0 && figure.value < 0.005)
 		return g_strdup("<0.01%");
 	return g_strdup_printf("%s%.2f%%", mark_of(figure), figure.value);
@@ -61,7 +74,7 @@ char *cell_count(uint64_t count)
 	return g_string_free(text, false);
 }
 
-static char *with_interval(struct figure figure)
+static char *with_interval(struct figure figure, size_t width)
 {
 	g_autofree char *value = cell_figure(figure);
 
@@ -69,9 +82,10 @@ static char *with_interval(struct figure figure)
 		return g_steal_pointer(&value);
 
 	g_autofree char *low = rounded(figure.low, false), *high = rounded(figure.high, false);
+	g_autofree char *both = g_strdup_printf("%s (%s..%s)", value, low, high);
 
-	return strcmp(low, high) ? g_strdup_printf("%s (%s..%s)", value, low, high)
-				 : g_steal_pointer(&value);
+	return strcmp(low, high) && strlen(both) <= width ? g_steal_pointer(&both)
+							  : g_steal_pointer(&value);
 }
 
 static double item_of(enum field_kind kind, struct value value, uint32_t i)
@@ -80,20 +94,24 @@ static double item_of(enum field_kind kind, struct value value, uint32_t i)
 				    : (double)((const uint64_t *)value.list.items)[i];
 }
 
-/* Zero is a blank, so that a histogram's rare buckets can be told from its empty ones. */
+/* Zero is a dot, so that a histogram's rare buckets can be told from its empty ones. */
 static char *sparkline(enum field_kind kind, struct value value)
 {
 	GString *text = g_string_new(NULL);
-	double most = 0;
+	double least = INFINITY, most = 0;
+	uint32_t nr = 0;
 
-	for (uint32_t i = 0; i < value.list.nr; i++)
-		most = MAX(most, item_of(kind, value, i));
 	for (uint32_t i = 0; i < value.list.nr; i++) {
-		double item = item_of(kind, value, i);
-
-		g_string_append_unichar(text, item > 0 ? U'▁' + lround(7 * item / most) : ' ');
+		least = MIN(least, item_of(kind, value, i));
+		most = MAX(most, item_of(kind, value, i));
+		nr = item_of(kind, value, i) > 0 ? i + 1 : nr;
 	}
-	return g_strchomp(g_string_free(text, false));
+	for (uint32_t i = 0; i < nr; i++) {
+		double height = least < most ? item_of(kind, value, i) / most : FLAT_HEIGHT;
+
+		g_string_append_unichar(text, height > 0 ? U'▁' + lround(7 * height) : U'·');
+	}
+	return g_string_free(text, false);
 }
 
 static char *name_text(const char *name, const struct terminal *terminal, size_t width)
@@ -133,7 +151,7 @@ static char *place_text(const struct place *place, uint64_t end, const struct te
 	if (!function || !function->name || place->address < function->address) {
 		g_autofree char *whole = offsets_text("", 0, place->address, end);
 
-		if (strlen(whole) <= width || end <= place->address)
+		if ((strlen(whole) <= width && end <= UINT32_MAX) || end <= place->address)
 			return g_steal_pointer(&whole);
 		return g_strdup_printf("0x%" PRIx64 "..+0x%" PRIx64, place->address,
 				       end - place->address);
@@ -187,16 +205,17 @@ static bool is_library(const char *file)
 static const struct source_line *own_line(const struct binary *binary, uint64_t address,
 					  const char **callee)
 {
-	const struct source_line *innermost = binary_line(binary, address);
+	const struct source_line *chosen = NULL;
 
 	*callee = NULL;
-	for (const struct source_line *line = innermost; line; line = line->caller) {
-		if (line->file && line->line && !is_library(line->file))
-			return line;
-		*callee = line->inlined;
+	for (const struct source_line *line = binary_line(binary, address);
+	     line && (!chosen || is_library(chosen->file)); line = line->caller) {
+		if (line->file && line->line) {
+			*callee = chosen ? chosen->inlined : NULL;
+			chosen = line;
+		}
 	}
-	*callee = NULL;
-	return innermost && innermost->file && innermost->line ? innermost : NULL;
+	return chosen;
 }
 
 /* Code that the compiler made up has no line, so it goes by the code that follows. */
@@ -263,7 +282,7 @@ char *cell_text(enum field_kind kind, struct value value, const struct terminal 
 	case FIELD_NUMBER:
 		return cell_figure(value.figure);
 	case FIELD_INTERVAL:
-		return with_interval(value.figure);
+		return with_interval(value.figure, width);
 	case FIELD_PERCENT:
 		return cell_percent(value.figure);
 	case FIELD_CHANGE:
@@ -282,6 +301,18 @@ char *cell_text(enum field_kind kind, struct value value, const struct terminal 
 	default:
 		return source_text(kind, &value.span.place, value.span.end, terminal, width);
 	}
+}
+
+char *cell_where(const struct place *place, const struct terminal *terminal)
+{
+	struct value span = value_span(*place, 0);
+	g_autofree char *line = cell_text(FIELD_LINE, span, terminal, PROSE_NAME_WIDTH);
+	g_autofree char *owner =
+		get_symbol(place).known
+			? cell_text(FIELD_FUNCTION, span, terminal, PROSE_NAME_WIDTH)
+			: cell_text(FIELD_PATH, get_dso(place), terminal, PROSE_NAME_WIDTH);
+
+	return g_strdup_printf("%s in %s", line, owner);
 }
 
 bool cell_is_words(enum field_kind kind)

@@ -40,7 +40,8 @@ static const struct field **columns_of(struct writer *writer, const struct field
 /* A spreadsheet takes a cell that begins with an apostrophe for text, whatever follows. */
 static char *quote(const char *text)
 {
-	g_autofree char *printable = text_printable(text);
+	g_autofree char *untabbed = g_strdelimit(g_strdup(text), "\t", ' ');
+	g_autofree char *printable = text_printable(untabbed);
 	char first = printable[strspn(printable, " ")];
 	GString *cell = g_string_new(printable);
 

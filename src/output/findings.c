@@ -2,8 +2,6 @@
 
 #include "output/cell.h"
 
-#define NAME_WIDTH 40
-
 /* A finding needs a row that matters, and enough passes to be no accident. */
 #define MIN_SHARE 5
 #define MIN_BRANCH_SHARE 1
@@ -21,82 +19,96 @@
 	for (const type *row = (const type *)(array)->data;                                        \
 	     row && row < (const type *)(array)->data + (array)->len; row++) // NOLINT
 
-/* "sort.c:53 in selection_sort", or "+0x2f in selection_sort" without lines. */
-static char *describe(const struct place *place, const struct terminal *terminal)
-{
-	struct value span = value_span(*place, 0);
-	bool named = get_symbol(place).known;
-	g_autofree char *line = cell_text(FIELD_LINE, span, terminal, NAME_WIDTH);
-	g_autofree char *owner =
-		named ? cell_text(FIELD_FUNCTION, span, terminal, NAME_WIDTH)
-		      : cell_text(FIELD_PATH, get_dso(place), terminal, NAME_WIDTH);
-
-	return g_strdup_printf("%s in %s", line, owner);
-}
-
 static const char *whole_of(const struct analysis *analysis)
 {
 	return analysis->share_of_time ? "the time" : "the executions";
 }
 
-/* An outer loop has its inner loops' time, so the answer is the innermost that has most of it. */
+/* The loop whose own code takes the most, or the innermost in it that takes most of that. */
 static const struct loop_row *main_loop(const GArray *loops)
 {
-	const struct loop_row *chosen = NULL;
+	const struct loop_row *chosen = NULL, *outer;
 
 	for_each_row(struct loop_row, loop, loops)
-		if (!chosen || (loop->row.share.value > chosen->row.share.value / 2 &&
-				loop->row.place.binary == chosen->row.place.binary &&
-				loop->outer_header == chosen->row.place.address))
+		if (loop->row.share.kind != FIGURE_MISSING &&
+		    (!chosen || loop->own_share.value > chosen->own_share.value))
 			chosen = loop;
+	do {
+		outer = chosen;
+		for_each_row(struct loop_row, loop, loops)
+			if (chosen && loop->own_share.value > chosen->own_share.value / 2 &&
+			    loop->depth > chosen->depth &&
+			    loop->row.place.binary == chosen->row.place.binary &&
+			    loop->outer_header == chosen->row.place.address)
+				chosen = loop;
+	} while (chosen != outer);
 	return chosen;
 }
 
-static char *answer_loop(const struct analysis *analysis, const struct loop_row *loop,
-			 const struct terminal *terminal)
+static void say_loop(GString *text, const struct loop_row *loop, const struct terminal *terminal)
 {
-	bool has_cycles = loop->cycles_per_iteration.kind != FIGURE_MISSING;
-	struct figure cost = has_cycles ? loop->cycles_per_iteration : loop->ns_per_iteration;
-	g_autofree char *share = cell_percent(loop->row.share), *each = cell_figure(cost);
-	g_autofree char *where = describe(&loop->row.place, terminal);
-	g_autofree char *trips = cell_figure(loop->trips);
-	GString *text = g_string_new(NULL);
+	g_autofree char *where = cell_where(&loop->row.place, terminal);
 
-	g_string_printf(text, "%s of %s: the loop at %s", share, whole_of(analysis), where);
-	if (loop->trips.kind != FIGURE_MISSING)
-		g_string_append_printf(text, ", %s trips", trips);
-	if (cost.kind != FIGURE_MISSING)
-		g_string_append_printf(text, ", %s %s an iteration", each,
-				       has_cycles ? "cycles" : "ns");
-	return g_string_free(g_string_append_c(text, '.'), false);
+	g_string_append_printf(text, "the loop at %s", where);
+	cell_append_figure(text, loop->trips, "trips");
+	if (loop->cycles_per_iteration.kind != FIGURE_MISSING)
+		cell_append_figure(text, loop->cycles_per_iteration, "cycles an iteration");
+	else
+		cell_append_figure(text, loop->ns_per_iteration, "ns an iteration");
 }
 
+static void say_block(GString *text, const struct block_row *block, const struct terminal *terminal)
+{
+	g_autofree char *where = cell_where(&block->row.place, terminal);
+
+	g_string_append_printf(text, "the block at %s", where);
+	cell_append_figure(text, block->avg_cycles, "cycles a pass");
+}
+
+static void say_function(GString *text, const struct place *place, const struct terminal *terminal)
+{
+	g_autofree char *dso = cell_text(FIELD_PATH, get_dso(place), terminal, PROSE_NAME_WIDTH);
+	g_autofree char *name =
+		cell_text(FIELD_FUNCTION, value_span(*place, 0), terminal, PROSE_NAME_WIDTH);
+
+	if (place->function)
+		g_string_append_printf(text, "the function %s in %s", name, dso);
+	else
+		g_string_append_printf(text, "code without symbols in %s", dso);
+}
+
+static const struct row *hottest(const GArray *rows)
+{
+	return rows->len ? row_at(rows, 0) : NULL;
+}
+
+/* A loop is the best answer, unless a function, or a block where none has a name, far outdoes it.
+ */
 char *findings_answer(const struct analysis *analysis, const struct terminal *terminal,
 		      struct place *place)
 {
-	const GArray *functions = analysis->rows[VIEW_FUNCTIONS];
-	const struct row *hottest = functions->len ? (const struct row *)functions->data : NULL;
+	const struct row *function = hottest(analysis->rows[VIEW_FUNCTIONS]);
+	const struct row *block = hottest(analysis->rows[VIEW_BLOCKS]);
 	const struct loop_row *loop = main_loop(analysis->rows[VIEW_LOOPS]);
+	const struct row *row = function && (function->place.function || !block) ? function : block;
 
-	if (loop && loop->row.share.kind != FIGURE_MISSING &&
-	    (!hottest || !hottest->place.function ||
-	     loop->row.share.value >= hottest->share.value / 2)) {
-		*place = loop->row.place;
-		return answer_loop(analysis, loop, terminal);
-	}
-	if (!hottest)
+	if (!row)
 		return NULL;
+	if (loop && loop->row.share.value >= row->share.value / 2)
+		row = &loop->row;
 
-	g_autofree char *share = cell_percent(hottest->share);
-	g_autofree char *dso =
-		cell_text(FIELD_PATH, get_dso(&hottest->place), terminal, NAME_WIDTH);
-	g_autofree char *name =
-		cell_text(FIELD_FUNCTION, value_span(hottest->place, 0), terminal, NAME_WIDTH);
+	g_autofree char *share = cell_percent(row->share);
+	GString *text = g_string_new(NULL);
 
-	*place = hottest->place;
-	return g_strdup_printf("%s of %s: %s%s in %s.", share, whole_of(analysis),
-			       place->function ? "the function " : "",
-			       place->function ? name : "code without symbols", dso);
+	g_string_printf(text, "%s of %s: ", share, whole_of(analysis));
+	if (row == function)
+		say_function(text, &row->place, terminal);
+	else if (row == block)
+		say_block(text, (const struct block_row *)row, terminal);
+	else
+		say_loop(text, loop, terminal);
+	*place = row->place;
+	return g_string_free(g_string_append_c(text, '.'), false);
 }
 
 static char *find_mispredicts(const struct analysis *analysis, const struct terminal *terminal)
@@ -111,7 +123,7 @@ static char *find_mispredicts(const struct analysis *analysis, const struct term
 	if (!worst)
 		return NULL;
 
-	g_autofree char *where = describe(&worst->row.place, terminal);
+	g_autofree char *where = cell_where(&worst->row.place, terminal);
 	g_autofree char *missed = cell_count(worst->mispredicted), *all = cell_count(worst->judged);
 
 	return g_strdup_printf("The branch at %s mispredicts: %s of the %s jumps seen (%.0f%%).",
@@ -137,7 +149,7 @@ static char *describe_tail(const struct block_row *block, const struct terminal 
 	    slow_cycles < TAIL_CYCLES_SHARE * block->cycles)
 		return NULL;
 
-	g_autofree char *where = describe(&block->row.place, terminal);
+	g_autofree char *where = cell_where(&block->row.place, terminal);
 
 	return g_strdup_printf("The block at %s has a long tail: most passes take under %d cycles, "
 			       "but %.1f%% take %d or more, and at least %.0f%% of its cycles.",
@@ -169,7 +181,7 @@ static char *find_stall(const struct analysis *analysis, const struct terminal *
 		    block->avg_cycles.low < STALL_CYCLES)
 			continue;
 
-		g_autofree char *where = describe(&block->row.place, terminal);
+		g_autofree char *where = cell_where(&block->row.place, terminal);
 		g_autofree char *cycles = cell_figure(block->avg_cycles);
 
 		return g_strdup_printf(
@@ -182,10 +194,11 @@ static char *find_stall(const struct analysis *analysis, const struct terminal *
 static char *find_short_loop(const struct analysis *analysis, const struct terminal *terminal)
 {
 	for_each_row(struct loop_row, loop, analysis->rows[VIEW_LOOPS]) {
-		if (loop->row.share.value < MIN_SHARE || !is_below(loop->trips, FEW_TRIPS))
+		if (loop->own_share.value < MIN_SHARE || !is_below(loop->trips, FEW_TRIPS) ||
+		    loop->trips.value < 1)
 			continue;
 
-		g_autofree char *where = describe(&loop->row.place, terminal);
+		g_autofree char *where = cell_where(&loop->row.place, terminal);
 		g_autofree char *share = cell_percent(loop->row.share);
 		g_autofree char *trips = cell_figure(loop->trips);
 

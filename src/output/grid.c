@@ -9,6 +9,7 @@
 #define COMFORTABLE_PLACE_WIDTH 32
 #define COMFORTABLE_WIDTH 18
 #define LEAST_WIDTH 10
+#define BARE_FIGURE_WIDTH 6 /* >=9990 */
 /* A container's ID goes by this many characters. */
 #define LABEL_WIDTH 12
 
@@ -17,28 +18,30 @@ static bool is_sparkline(const struct field *field)
 	return field->kind == FIELD_COUNTS || field->kind == FIELD_SHARES;
 }
 
-/* The width that the column would like, or 0 if it has nothing to say. */
-static size_t measure(const struct grid_column *column, const GPtrArray *rows,
-		      const struct terminal *terminal)
+/* Sets the width, which is 0 if the column has nothing to say. */
+static void measure(struct grid_column *column, const GPtrArray *rows,
+		    const struct terminal *terminal)
 {
 	const struct field *field = column->field;
-	size_t width = strlen(column->heading);
 	g_autofree char *first = NULL;
-	bool known = false, varied = false;
+	bool varied = false;
 
+	column->width = strlen(column->heading);
+	column->is_empty = true;
 	for (uint32_t i = 0; i < rows->len; i++) {
 		struct value value = field_value(field, rows->pdata[i]);
 		g_autofree char *text = cell_text(field->kind, value, terminal, terminal->columns);
 
-		width = MAX(width, name_width(text));
-		known |= value.known;
+		column->width = MAX(column->width, name_width(text));
+		column->is_empty &= !value.known;
 		varied |= first && strcmp(first, text);
 		if (!first)
 			first = g_steal_pointer(&text);
 	}
 	if (field->show == SHOW_IF_VARIED)
-		return varied ? MIN(width, 2 * LABEL_WIDTH) : 0;
-	return known || field->show == SHOW_ALWAYS ? width : 0;
+		column->width = varied ? MIN(column->width, 2 * LABEL_WIDTH) : 0;
+	else if (column->is_empty && field->show != SHOW_ALWAYS)
+		column->width = 0;
 }
 
 static size_t comfortable_width(const struct grid_column *column)
@@ -94,28 +97,40 @@ static bool narrow(struct grid *grid)
 	return widest;
 }
 
+/* Gives up, in this order: empty columns, optional ones, intervals, long names, the last columns.
+ */
+static void fit(struct grid *grid, size_t room)
+{
+	for (uint32_t i = grid->nr_columns; i-- && total_width(grid, false) > room;)
+		if (grid->columns[i].is_empty)
+			remove_column(grid, i);
+	for (uint32_t i = grid->nr_columns; i-- && total_width(grid, true) > room;)
+		if (grid->columns[i].field->show == SHOW_IF_ROOM)
+			remove_column(grid, i);
+	for (uint32_t i = grid->nr_columns; i-- && total_width(grid, true) > room;)
+		if (grid->columns[i].field->kind == FIELD_INTERVAL)
+			grid->columns[i].width = MIN(grid->columns[i].width, BARE_FIGURE_WIDTH);
+	while (total_width(grid, false) > room && grid->nr_columns > 1)
+		if (!narrow(grid))
+			remove_column(grid, grid->nr_columns - 1);
+}
+
 void grid_init(struct grid *grid, const struct field *fields, const GPtrArray *rows,
 	       const struct terminal *terminal, size_t indent, bool share_of_time)
 {
-	size_t room = terminal->columns - MIN(indent, terminal->columns);
-
 	*grid = (struct grid){ .terminal = terminal };
 	for_each_field(field, fields) {
 		if (!field->heading || (is_sparkline(field) && !terminal->unicode))
 			continue;
 
-		struct grid_column column = { field, sheet_heading(field, share_of_time), 0 };
+		struct grid_column column = { .field = field,
+					      .heading = sheet_heading(field, share_of_time) };
 
-		column.width = measure(&column, rows, terminal);
+		measure(&column, rows, terminal);
 		if (column.width && grid->nr_columns < GRID_MAX_COLUMNS)
 			grid->columns[grid->nr_columns++] = column;
 	}
-	for (uint32_t i = grid->nr_columns; i-- && total_width(grid, true) > room;)
-		if (grid->columns[i].field->show == SHOW_IF_ROOM)
-			remove_column(grid, i);
-	while (total_width(grid, false) > room && grid->nr_columns > 1)
-		if (!narrow(grid))
-			remove_column(grid, grid->nr_columns - 1);
+	fit(grid, terminal->columns - MIN(indent, terminal->columns));
 }
 
 char *grid_cell(const struct grid *grid, uint32_t index, const void *row)

@@ -12,6 +12,7 @@ struct grid {
 		const struct field *field;
 		const char *heading;
 		size_t width;
+		bool is_empty; /* no row has a value */
 	} columns[GRID_MAX_COLUMNS];
 	uint32_t nr_columns;
 };

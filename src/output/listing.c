@@ -62,7 +62,6 @@ static const struct field insn_fields[] = {
 	FIELD("taken_share", "taken", FIELD_PERCENT, INSN(taken_share), NULL, SHOW_IF_KNOWN),
 	FIELD("mispredicted_share", NULL, FIELD_PERCENT, INSN(mispredicted_share)),
 	FIELD(NULL, "missed", FIELD_PERCENT, INSN(mispredicted_share), get_positive, SHOW_IF_KNOWN),
-
 	FIELD("loop_last", NULL, FIELD_ADDRESS, 0, loop_last),
 	FIELD("trips", NULL, FIELD_NUMBER, 0, loop_trips),
 	FIELD("trips_kind", NULL, FIELD_TEXT, 0, loop_trips_kind),
@@ -177,22 +176,14 @@ static void write_source(const struct listing *listing, uint32_t index)
 	write_note(listing, index, INK_SOURCE, text->str);
 }
 
-static void append_figure(GString *text, struct figure figure, const char *unit)
-{
-	g_autofree char *number = cell_figure(figure);
-
-	if (figure.kind != FIGURE_MISSING)
-		g_string_append_printf(text, ", %s %s", number, unit);
-}
-
 static void write_loop(const struct listing *listing, uint32_t index, const struct loop_row *loop)
 {
 	g_autofree char *share = cell_percent(loop->row.share);
 	g_autoptr(GString) text = g_string_new("loop: ");
 
 	g_string_append(text, share);
-	append_figure(text, loop->trips, "trips");
-	append_figure(text, loop->cycles_per_iteration, "cycles/iter");
+	cell_append_figure(text, loop->trips, "trips");
+	cell_append_figure(text, loop->cycles_per_iteration, "cycles/iter");
 	write_note(listing, index, INK_BOLD, text->str);
 }
 
@@ -293,6 +284,18 @@ static void write_insns(const struct listing *listing)
 	}
 }
 
+static void write_missing_source(const struct listing *listing)
+{
+	const struct annotated_insn *first =
+		listing->annotation->insns->len ? insn_at(listing, 0) : NULL;
+
+	if (first && first->line && !first->source) {
+		g_autofree char *text = g_strconcat("No source to show: ", first->line->file, NULL);
+
+		finish_line(listing, 0, INK_DIM, text, 0);
+	}
+}
+
 static void write_title(const struct listing *listing)
 {
 	const struct annotation *annotation = listing->annotation;
@@ -311,6 +314,8 @@ static void write_title(const struct listing *listing)
 		finish_line(listing, 0, INK_DIM,
 			    "Its code was not found, so this lists only the places that were seen.",
 			    0);
+	else
+		write_missing_source(listing);
 	grid_write(listing->out, &listing->grid, NULL);
 	note_line(listing, 0);
 }

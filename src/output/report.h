@@ -20,10 +20,10 @@ struct report_style {
 	double percent_limit;
 	bool overview; /* no view was named: text fits one screen, and has findings */
 	/*
-	 * The command that annotates a function of this profile, as the shell-quoted words before
-	 * and after its name, each list ending with NULL. Both are NULL if there is none.
+	 * How to read this profile again: the shell-quoted words before and after "annotate SYMBOL"
+	 * or "report", each list ending with NULL. Both are NULL if there is no way.
 	 */
-	char **annotate_before, **annotate_after;
+	char **next_before, **next_after;
 };
 
 /* The views that the analysis must hold for this style. */

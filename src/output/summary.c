@@ -7,6 +7,9 @@
 #include "output/cell.h"
 
 #define TITLE_WIDTH 36
+#define FEW_SAMPLES 400
+/* The 95% error of a share of one half, in points, times the root of the samples. */
+#define WORST_SHARE_ERROR 98
 
 struct reason {
 	const char *name;
@@ -151,6 +154,29 @@ static const char *why_unsampled(const struct profile *profile)
 		       : " (tasks too short to sample; see -F)";
 }
 
+static bool has_cycles(const GArray *rows, size_t offset)
+{
+	for (uint32_t i = 0; rows && i < rows->len; i++)
+		if (((const struct figure *)((const char *)row_at(rows, i) + offset))->kind)
+			return true;
+	return false;
+}
+
+/* Where cycles that no recorder counted come from, or why there are none. */
+static void say_cycles(GString *text, const struct analysis *analysis)
+{
+	const GArray *blocks = analysis->rows[VIEW_BLOCKS], *loops = analysis->rows[VIEW_LOOPS];
+
+	if (analysis->profile->cycles || !((blocks && blocks->len) || (loops && loops->len)))
+		return;
+	if (!has_cycles(blocks, offsetof(struct block_row, avg_cycles)) &&
+	    !has_cycles(loops, offsetof(struct loop_row, cycles_per_iteration)))
+		g_string_append(text, "Cycles were not counted, and could not be estimated. ");
+	else if (analysis->clock_ghz)
+		g_string_append_printf(text, "Estimated cycles are time at %.2f GHz. ",
+				       analysis->clock_ghz);
+}
+
 char *summary_caveats(const struct analysis *analysis, const struct terminal *terminal)
 {
 	const struct profile *profile = analysis->profile;
@@ -164,9 +190,11 @@ char *summary_caveats(const struct analysis *analysis, const struct terminal *te
 	if (!isnan(unsampled))
 		g_string_append_printf(text, "Not sampled: %.1f%% of the CPU time%s. ", unsampled,
 				       unsampled >= 1 ? why_unsampled(profile) : "");
-	if (analysis->clock_ghz)
-		g_string_append_printf(text, "Estimated cycles are time at %.2f GHz. ",
-				       analysis->clock_ghz);
+	if (profile->samples && profile->samples < FEW_SAMPLES)
+		g_string_append_printf(text,
+				       "With so few samples, a share may be %.0f points out. ",
+				       WORST_SHARE_ERROR / sqrt((double)profile->samples));
+	say_cycles(text, analysis);
 	if (!analysis->share_of_time)
 		g_string_append(text, "Time is unknown, so shares are of executions. ");
 	if (analysis->filter->relative)

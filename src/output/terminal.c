@@ -57,6 +57,15 @@ void terminal_put(FILE *out, const struct terminal *terminal, enum ink ink, cons
 		fputs(text, out);
 }
 
+/* A number stays on one line with the word that says what it counts. */
+static size_t unbroken_width(char *const *word)
+{
+	size_t digits = strspn(*word, "~>=0123456789,.");
+	bool is_number = digits && !(*word)[digits] && g_ascii_isdigit((*word)[digits - 1]);
+
+	return name_width(*word) + (is_number && word[1] ? 1 + name_width(word[1]) : 0);
+}
+
 static GStrv wrap(const char *text, size_t width)
 {
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -64,9 +73,7 @@ static GStrv wrap(const char *text, size_t width)
 	size_t used = 0;
 
 	for (char **word = words; *word; word++) {
-		size_t length = name_width(*word);
-
-		if (used && used + 1 + length > width) {
+		if (used && used + 1 + unbroken_width(word) > width) {
 			g_string_append_c(wrapped, '\n');
 			used = 0;
 		} else if (used) {
@@ -74,7 +81,7 @@ static GStrv wrap(const char *text, size_t width)
 			used++;
 		}
 		g_string_append(wrapped, *word);
-		used += length;
+		used += name_width(*word);
 	}
 	return g_strsplit(wrapped->str, "\n", -1);
 }

@@ -1,10 +1,8 @@
 #include "output/text.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "base/name.h"
-#include "base/shell.h"
+#include "output/advice.h"
 #include "output/findings.h"
 #include "output/grid.h"
 #include "output/summary.h"
@@ -16,7 +14,6 @@
 #define SHEET_FRAME_LINES 3 /* a blank line, the title and the headings */
 #define PROMPT_LINES 1
 #define BULLET TEXT_INDENT "- "
-#define LONGEST_SYMBOL 48
 
 static void write_title(FILE *out, const struct terminal *terminal, const struct sheet *sheet)
 {
@@ -52,49 +49,6 @@ void text_write_sheet(FILE *out, const struct terminal *terminal, const struct s
 		fputs(TEXT_INDENT, out);
 		grid_write(out, &grid, sheet->rows->pdata[i]);
 	}
-}
-
-/* A name that is long or awkward to type gives way to the function's address. */
-static char *function_word(const struct function *function)
-{
-	g_autofree char *plain = name_plain(function->name ?: "");
-	char *word = shell_word(plain);
-
-	if (*plain && *plain != '-' && *word != '$' && strlen(word) <= LONGEST_SYMBOL)
-		return word;
-	g_free(word);
-	return g_strdup_printf("0x%" PRIx64, function->address);
-}
-
-static void append_words(GString *text, char *const *words, size_t columns)
-{
-	for (; *words; words++) {
-		size_t used = strlen(strrchr(text->str, '\n'));
-
-		if (used > strlen("\n" TEXT_INDENT TEXT_INDENT) &&
-		    used + strlen(*words) + strlen(" \\") > columns)
-			g_string_append(text, " \\\n  ");
-		g_string_append_printf(text, " %s%s", *words, strcmp(*words, "&&") ? "" : "\n ");
-	}
-}
-
-/* Whole lines, the first of them blank. */
-static char *closing_lines(const struct report_style *style, const struct place *place,
-			   const struct terminal *terminal)
-{
-	if (!place->function)
-		return g_strdup(place->binary ? "\nFor names and lines, pass --binary FILE.\n"
-					      : "");
-	if (!style->annotate_before)
-		return g_strdup("\nFor annotate, add -o FILE.cyc next time.\n");
-
-	g_autofree char *word = function_word(place->function);
-	GString *text = g_string_new("\nNext, line by line:\n ");
-
-	append_words(text, style->annotate_before, terminal->columns);
-	append_words(text, (char *[]){ word, NULL }, terminal->columns);
-	append_words(text, style->annotate_after, terminal->columns);
-	return g_string_free(g_string_append_c(text, '\n'), false);
 }
 
 static void keep_rows(struct sheet *sheet, uint32_t nr)
@@ -133,14 +87,25 @@ static int count_lines(const char *text)
 	return lines;
 }
 
-static void write_summary(FILE *out, const struct terminal *terminal,
-			  const struct analysis *analysis)
+static void write_headline(FILE *out, const struct terminal *terminal,
+			   const struct analysis *analysis)
 {
 	g_autofree char *headline = summary_headline(analysis->profile, terminal);
-	g_autofree char *caveats = summary_caveats(analysis, terminal);
 
 	terminal_paragraph(out, terminal, INK_PLAIN, "", headline);
-	terminal_paragraph(out, terminal, INK_DIM, "", caveats);
+}
+
+/* `place` is what the report's answer named, or else all zero. */
+static void write_notes(FILE *out, const struct terminal *terminal, const struct analysis *analysis,
+			const struct place *place)
+{
+	g_autofree char *caveats = summary_caveats(analysis, terminal);
+	g_autofree char *hint = advice_for_names(place, terminal);
+	g_autofree char *notes = g_strjoin(" ", caveats, hint, NULL);
+
+	if (*g_strstrip(notes))
+		fputc('\n', out);
+	terminal_paragraph(out, terminal, INK_DIM, "", notes);
 }
 
 static void write_findings(FILE *out, const struct terminal *terminal,
@@ -161,14 +126,14 @@ static void write_overview(FILE *out, const struct terminal *terminal,
 {
 	struct place place = { 0 };
 	g_autofree char *answer = findings_answer(analysis, terminal, &place);
-	g_autofree char *closing = closing_lines(style, &place, terminal);
+	g_autofree char *closing = advice_next_command(style, analysis->profile, &place, terminal);
 	g_autofree char *frame = NULL;
 	size_t size;
 	FILE *memory = open_memstream(&frame, &size);
 
 	if (!memory)
 		g_error("cannot allocate a stream");
-	write_summary(memory, terminal, analysis);
+	write_headline(memory, terminal, analysis);
 	if (answer) {
 		fputc('\n', memory);
 		terminal_paragraph(memory, terminal, INK_BOLD, "", answer);
@@ -177,6 +142,7 @@ static void write_overview(FILE *out, const struct terminal *terminal,
 	long above = ftell(memory);
 
 	write_findings(memory, terminal, analysis);
+	write_notes(memory, terminal, analysis, &place);
 	fputs(closing, memory);
 	fclose(memory);
 	if (!style->top)
@@ -198,7 +164,7 @@ void text_write_report(FILE *out, const struct analysis *analysis, struct sheet 
 		write_overview(out, &terminal, analysis, sheets, nr, style);
 		return;
 	}
-	write_summary(out, &terminal, analysis);
+	write_headline(out, &terminal, analysis);
 	for (struct sheet *sheet = sheets; sheet < sheets + nr; sheet++) {
 		bool paths = sheet->layout == view_layout(VIEW_HISTORY);
 
@@ -209,4 +175,5 @@ void text_write_report(FILE *out, const struct analysis *analysis, struct sheet 
 					   "This view holds measured cycles only, and this source "
 					   "measures none. Any estimates are in --view blocks.");
 	}
+	write_notes(out, &terminal, analysis, &(struct place){ 0 });
 }

@@ -6,7 +6,6 @@
 #include "output/text.h"
 
 #define STEP_INDENT TEXT_INDENT TEXT_INDENT
-#define NAME_WIDTH 40
 #define MAX_CALLERS 6
 
 static const char *bracket(const GArray *steps, uint32_t i, bool unicode)
@@ -25,8 +24,8 @@ static void write_heading(FILE *out, const struct terminal *terminal,
 {
 	struct value span = value_span(path->row.place, 0);
 	g_autofree char *share = cell_percent(path->row.share), *count = cell_count(path->count);
-	g_autofree char *place = cell_text(FIELD_PLACE, span, terminal, NAME_WIDTH);
-	g_autofree char *source = cell_text(FIELD_SOURCE, span, terminal, NAME_WIDTH);
+	g_autofree char *place = cell_text(FIELD_PLACE, span, terminal, PROSE_NAME_WIDTH);
+	g_autofree char *source = cell_text(FIELD_SOURCE, span, terminal, PROSE_NAME_WIDTH);
 	g_autofree char *text = g_strdup_printf("%s %s %s, %s (%.0f%% of its samples: %s)", share,
 						path->ahead ? "from" : "into", place, source,
 						path->path_share.value, count);
@@ -43,7 +42,7 @@ static void write_callers(FILE *out, const struct terminal *terminal,
 	for (uint32_t i = 0; i < MIN(path->callers->len, MAX_CALLERS); i++) {
 		struct place caller = g_array_index(path->callers, struct place, i);
 		g_autofree char *name =
-			cell_text(FIELD_PLACE, value_span(caller, 0), terminal, NAME_WIDTH);
+			cell_text(FIELD_PLACE, value_span(caller, 0), terminal, PROSE_NAME_WIDTH);
 
 		g_string_append_printf(text, "%s %s", i ? " <" : "", name);
 	}
