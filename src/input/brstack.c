@@ -13,8 +13,6 @@
 #include "input/trigger.h"
 
 #define MAX_LINE_BYTES (FEED_MAX_NEED - 1)
-#define MAX_ENTRIES (MAX_LINE_BYTES / sizeof("0x0/0x0") + 1)
-#define MAX_REPEATS 100000
 #define MAX_TEXT_EVENTS 256
 #define RECORD_PREFIX "PERF_RECORD_"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -29,15 +27,16 @@ struct reader {
 	GHashTable *streams; /* by event */
 	struct stream unnamed;
 	pid_t last_mapper;
+	bool several_mappers;
+	int error; /* once set, it has been said and reading ends */
 
 	/* The sample in hand. */
 	bool has_heading;
 	struct sample_heading heading;
 	struct window window;
-	uint64_t repeats;
 	uint64_t frames[WINDOW_MAX_FRAMES];
 	uint32_t nr_frames;
-	struct branch_entry entries[MAX_ENTRIES];
+	struct branch_entry entries[WINDOW_MAX_ENTRIES + 1];
 };
 
 static void stream_free(void *stream)
@@ -73,6 +72,21 @@ static void choose_pid_or_ip(struct reader *reader, uint32_t nr_entries)
 		heading->ip = 0;
 }
 
+/* By default perf prints the thread's ID alone, while mappings are the process's. */
+static pid_t process_of(const struct reader *reader, const struct sample_heading *heading)
+{
+	if (!heading->pid)
+		return reader->last_mapper;
+	if (heading->pid != heading->tid || heading->pid == reader->last_mapper)
+		return heading->pid;
+
+	pid_t pid = threads_pid(&reader->recording.threads, heading->tid);
+
+	if (pid)
+		return pid;
+	return reader->last_mapper && !reader->several_mappers ? reader->last_mapper : heading->pid;
+}
+
 /* Takes what it needs from the heading, whose strings last only as long as their line. */
 static void begin_sample(struct reader *reader, uint32_t nr_entries)
 {
@@ -84,7 +98,7 @@ static void begin_sample(struct reader *reader, uint32_t nr_entries)
 	reader->window = (struct window){
 		.stream = stream_for(reader, heading->event),
 		.core_type = heading->event ? core_type_in(heading->event) : NULL,
-		.pid = heading->pid ? heading->pid : reader->last_mapper,
+		.pid = process_of(reader, heading),
 		.ip = heading->ip,
 		.period = MAX(heading->period, 1),
 	};
@@ -92,7 +106,7 @@ static void begin_sample(struct reader *reader, uint32_t nr_entries)
 	const struct process *process =
 		processes_find(reader->recording.processes, reader->window.pid);
 
-	if (heading->comm && heading->pid == heading->tid &&
+	if (heading->comm && (!heading->tid || heading->tid == reader->window.pid) &&
 	    (!process || g_strcmp0(process->comm, heading->comm)))
 		processes_name(reader->recording.processes, reader->window.pid, heading->comm);
 }
@@ -108,10 +122,10 @@ static void end_sample(struct reader *reader, uint32_t nr_entries)
 		window->frames = reader->frames + 1;
 		window->nr_frames = reader->nr_frames - 1;
 	}
-	for (uint64_t i = 0; i < MAX(reader->repeats, 1); i++)
-		recording_add(&reader->recording, window, reader->heading.time_ns);
+	if (!reader->error)
+		reader->error = recording_add(&reader->recording, window, reader->heading.time_ns);
 	reader->has_heading = false;
-	reader->nr_frames = reader->repeats = 0;
+	reader->nr_frames = 0;
 }
 
 /* Ends a sample whose stack turned out to be empty. */
@@ -126,26 +140,46 @@ static void end_stackless(struct reader *reader)
 	end_sample(reader, 0);
 }
 
-static int bad_line(const struct reader *reader, const char *what, const char *text)
+static void bad_line(struct reader *reader, const char *what, const char *text)
 {
-	if (reader->unterminated && collector_profile(reader->recording.collector)->entries) {
+	if (reader->unterminated && collector_profile(reader->recording.collector)->entries)
 		log_warning("%s is cut short in line %" PRIu64 "; reporting the lines before it",
 			    reader->recording.name, reader->line_number);
-		return 0;
-	}
-	return log_error(-EINVAL, "%s:%" PRIu64 ": %s: %.60s", reader->recording.name,
-			 reader->line_number, what, text);
+	else
+		reader->error = log_error(-EINVAL, "%s:%" PRIu64 ": %s: %.60s",
+					  reader->recording.name, reader->line_number, what, text);
 }
 
-static int read_stack(struct reader *reader, char *line, char *entries)
+static size_t count_slashes(const char *word)
+{
+	size_t nr = 0;
+
+	for (; *word && *word != ' '; word++)
+		nr += *word == '/';
+	return nr;
+}
+
+/* The first part of an entry can pass for a whole one, but has fewer fields than its fellows. */
+static bool ends_within_entry(const char *entries)
+{
+	const char *space = strrchr(entries, ' ');
+
+	return space && g_str_has_prefix(space, " 0x") && !strchr(entries, '(') &&
+	       count_slashes(space + 1) < count_slashes(entries);
+}
+
+static void read_stack(struct reader *reader, char *line, char *entries)
 {
 	const char *rest = entries;
-	uint32_t nr = brstack_parse_entries(&rest, reader->entries, MAX_ENTRIES);
+	uint32_t nr = brstack_parse_entries(&rest, reader->entries, G_N_ELEMENTS(reader->entries));
 	bool headed = line + strspn(line, " \t") < entries;
 
 	/* Other fields may follow the entries, but none of them starts like an address. */
-	if (*rest == '0')
-		return bad_line(reader, "not a branch entry", rest);
+	if (nr <= WINDOW_MAX_ENTRIES && (*rest == '0' || brstack_find_entries((char *)rest) ||
+					 (reader->unterminated && ends_within_entry(entries)))) {
+		bad_line(reader, "not a branch entry", rest);
+		return;
+	}
 	if (headed)
 		end_stackless(reader);
 	if (!reader->has_heading) {
@@ -154,7 +188,17 @@ static int read_stack(struct reader *reader, char *line, char *entries)
 		begin_sample(reader, nr);
 	}
 	end_sample(reader, nr);
-	return 0;
+}
+
+static void read_record(struct reader *reader, const char *record)
+{
+	pid_t earlier_mapper = reader->last_mapper;
+
+	end_stackless(reader);
+	if (!brstack_apply_record(&reader->recording, record + strlen(RECORD_PREFIX),
+				  &reader->last_mapper))
+		bad_line(reader, "a malformed record", record);
+	reader->several_mappers |= earlier_mapper && earlier_mapper != reader->last_mapper;
 }
 
 /* A frame is an address after a tab, or on its own where an editor has made that spaces. */
@@ -183,62 +227,36 @@ static void read_heading(struct reader *reader, char *line)
 	}
 }
 
-static int read_line(struct reader *reader, char *line)
+static void read_line(struct reader *reader, char *line)
 {
 	const char *first = line + strspn(line, " \t");
 
 	if (!*first || *first == '#' || *first == ';' || g_str_has_prefix(first, "//"))
-		return 0;
+		return;
 
 	char *entries = brstack_find_entries(line);
+	const char *record = entries ? NULL : strstr(line, RECORD_PREFIX);
 
 	if (entries)
-		return read_stack(reader, line, entries);
-
-	const char *record = strstr(line, RECORD_PREFIX);
-
-	if (record) {
-		end_stackless(reader);
-		if (!brstack_apply_record(&reader->recording, record + strlen(RECORD_PREFIX),
-					  &reader->last_mapper))
-			return bad_line(reader, "a malformed record", record);
-	} else if (!read_frame(reader, line)) {
+		read_stack(reader, line, entries);
+	else if (record)
+		read_record(reader, record);
+	else if (!read_frame(reader, line))
 		read_heading(reader, line);
-	}
-	return 0;
 }
 
-/* The next line with a NUL in place of its end, or NULL at the end or if it is too long. */
-static char *next_line(struct reader *reader)
+/* The length of the line that the feed is at, reading on until its end or the limit is in sight. */
+static size_t measure_line(struct feed *feed)
 {
-	struct feed *feed = reader->feed;
-	size_t searched = 0, room;
-	char *end;
+	size_t length = 0;
 
-	while (!(end = memchr(feed->at + searched, '\n', feed_left(feed) - searched))) {
-		searched = feed_left(feed);
-		if (searched > MAX_LINE_BYTES)
-			return NULL;
-		if (feed_more(feed))
-			continue;
-		if (!searched)
-			return NULL;
-		*feed_room(feed, &room) = '\n';
-		feed_filled(feed, 1);
-		reader->unterminated = true;
-	}
-
-	char *line = (char *)feed->at;
-
-	if (end - line > MAX_LINE_BYTES)
-		return NULL;
-	feed->at = (uint8_t *)end + 1;
-	while (end > line && g_ascii_isspace(end[-1]))
-		end--;
-	*end = '\0';
-	if (!reader->line_number++ && g_str_has_prefix(line, BYTE_ORDER_MARK))
-		line += strlen(BYTE_ORDER_MARK);
-	return line;
+	do {
+		*feed->end = '\0';
+		length += strcspn((const char *)feed->at + length, "\r\n");
+		/* One more byte shows whether a carriage return stands alone. */
+	} while (length + (feed->at[length] == '\r') >= feed_left(feed) &&
+		 length <= MAX_LINE_BYTES && feed_more(feed));
+	return length;
 }
 
 static int foreign(const char *name)
@@ -249,19 +267,51 @@ static int foreign(const char *name)
 			 name);
 }
 
+static int refuse_line(const struct reader *reader, size_t length)
+{
+	const char *name = reader->recording.name;
+
+	if (length > MAX_LINE_BYTES)
+		return log_error(-E2BIG, "%s:%" PRIu64 ": the line is over the limit of %d KiB",
+				 name, reader->line_number, FEED_MAX_NEED >> 10);
+	if (!collector_profile(reader->recording.collector)->entries)
+		return foreign(name);
+	return log_error(-EINVAL, "%s:%" PRIu64 ": a NUL byte, so the text is corrupt", name,
+			 reader->line_number);
+}
+
+/* The next line with a NUL in place of its end, or NULL. */
+static char *next_line(struct reader *reader)
+{
+	struct feed *feed = reader->feed;
+	size_t length = measure_line(feed);
+	char *line = (char *)feed->at, *end = line + length;
+
+	if (!feed_left(feed))
+		return NULL;
+	reader->line_number++;
+	reader->unterminated = length == feed_left(feed);
+	if (length > MAX_LINE_BYTES || (!*end && !reader->unterminated)) {
+		reader->error = refuse_line(reader, length);
+		return NULL;
+	}
+	feed->at += length + !reader->unterminated + (end[0] == '\r' && end[1] == '\n');
+	while (end > line && g_ascii_isspace(end[-1]))
+		end--;
+	*end = '\0';
+	/* Not only in the first line, since files get joined with cat. */
+	return line + (g_str_has_prefix(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+}
+
 static int read_lines(struct reader *reader)
 {
 	const char *name = reader->recording.name;
-	int err = 0;
 
-	for (char *line; !err && (line = next_line(reader));)
-		err = read_line(reader, line);
-	if (err)
-		return err;
-	if (feed_left(reader->feed))
-		return log_error(-E2BIG, "%s:%" PRIu64 ": the line is over the limit of %d KiB",
-				 name, reader->line_number + 1, FEED_MAX_NEED >> 10);
+	for (char *line; !reader->error && (line = next_line(reader));)
+		read_line(reader, line);
 	end_stackless(reader);
+	if (reader->error)
+		return reader->error;
 	if (!collector_profile(reader->recording.collector)->entries)
 		return foreign(name);
 	if (reader->nr_strange_lines)
@@ -274,9 +324,6 @@ static int read_lines(struct reader *reader)
 int brstack_read(struct feed *feed, const char *name, const struct input_opts *opts,
 		 struct profile **out)
 {
-	if (memchr(feed->at, '\0', MIN(feed_left(feed), 64)))
-		return foreign(name);
-
 	g_autofree struct reader *reader = g_new0(struct reader, 1);
 
 	reader->feed = feed;

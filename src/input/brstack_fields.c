@@ -133,8 +133,7 @@ bool brstack_parse_heading(char *text, struct sample_heading *heading)
 
 		if (!is_cpu(word) && !is_label(word))
 			continue;
-		/* Before an event's name, one number is the PID and the second of two the period.
-		 */
+		/* Before an event, one number is the PID and the second of two the period. */
 		if (!is_cpu(word) && !is_time(word) && at >= 2 && is_task(words.at[at - 2]) &&
 		    made_of(words.at[at - 1], DECIMAL))
 			at--;
@@ -144,8 +143,7 @@ bool brstack_parse_heading(char *text, struct sample_heading *heading)
 	return parse_unlabelled(&words, heading);
 }
 
-/* Passes over `before`, then reads a number. *at becomes NULL, and stays so, if either is absent.
- */
+/* Passes over `before`, then reads a number. If either is absent, *at becomes NULL for good. */
 static uint64_t number_after(const char **at, const char *before, unsigned int base)
 {
 	const char *found = *at ? strstr(*at, before) : NULL;
@@ -200,18 +198,21 @@ static bool apply_comm(struct recording *recording, const char *text)
 
 	g_autofree char *comm = g_strndup(name + 2, end - name - 2);
 
-	recording_name_thread(recording, pid, tid, comm, g_str_has_prefix(text, "COMM exec"));
+	threads_name(&recording->threads, pid, tid, comm, g_str_has_prefix(text, "COMM exec"));
 	return true;
 }
 
-/* FORK(PID:TID):(PARENT:PARENT TID) */
-static bool apply_fork(struct recording *recording, const char *at)
+/* FORK(PID:TID):(PARENT:PARENT TID), and EXIT likewise */
+static bool apply_task(struct recording *recording, const char *text)
 {
+	const char *at = text;
 	pid_t pid = (pid_t)number_after(&at, "(", 10), tid = (pid_t)number_after(&at, ":", 10);
 	pid_t parent = (pid_t)number_after(&at, "(", 10);
 
-	if (at && pid == tid)
-		processes_fork(recording->processes, parent, pid);
+	if (at && *text == 'E')
+		threads_exit(&recording->threads, tid);
+	else if (at)
+		threads_fork(&recording->threads, pid, tid, parent);
 	return at;
 }
 
@@ -221,8 +222,8 @@ bool brstack_apply_record(struct recording *recording, const char *text, pid_t *
 		return apply_mmap(recording, text, pid);
 	if (g_str_has_prefix(text, "COMM"))
 		return apply_comm(recording, text);
-	if (g_str_has_prefix(text, "FORK"))
-		return apply_fork(recording, text);
+	if (g_str_has_prefix(text, "FORK") || g_str_has_prefix(text, "EXIT"))
+		return apply_task(recording, text);
 	if (g_str_has_prefix(text, "LOST "))
 		recording_tally(recording, TALLY_LOST, "ring_full",
 				number_after(&text, "lost ", 10));

@@ -18,6 +18,5 @@ char *brstack_find_entries(char *line);
 uint32_t brstack_parse_entries(const char **at, struct branch_entry *entries, uint32_t room);
 /* Cuts up the text. Returns false if nothing in it looks like a sample's fields. */
 bool brstack_parse_heading(char *text, struct sample_heading *heading);
-/* Applies what follows "PERF_RECORD_". Returns false if it is malformed. *pid is who mapped code.
- */
+/* Applies what follows "PERF_RECORD_", setting *pid if it maps code. False if it is malformed. */
 bool brstack_apply_record(struct recording *recording, const char *text, pid_t *pid);

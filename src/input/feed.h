@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define CHUNK_BYTES (256 << 10)
 /* The most that a reader may ask to see in one piece. */
@@ -13,7 +14,7 @@ struct chunk {
 	struct feed *feed;
 	struct chunk *next_spare;
 	size_t references;
-	uint8_t bytes[CHUNK_BYTES];
+	uint8_t bytes[CHUNK_BYTES + 1]; /* a reader may put a NUL at the feed's end */
 };
 
 struct feed {
@@ -51,6 +52,11 @@ static inline struct chunk *chunk_keep(struct chunk *chunk)
 static inline size_t feed_left(const struct feed *feed)
 {
 	return feed->end - feed->at;
+}
+
+static inline bool feed_starts_with(const struct feed *feed, const char *text)
+{
+	return feed_left(feed) >= strlen(text) && !memcmp(feed->at, text, strlen(text));
 }
 
 static inline uint64_t feed_offset(const struct feed *feed)

@@ -33,6 +33,27 @@ static int read_saved(struct feed *feed, const char *name, struct profile **out)
 	return store_load(name, bytes->data, bytes->len, out);
 }
 
+/* What to do about a file that may hold a recording, but in a form that is not read. Or NULL. */
+static const char *remedy_for(const struct feed *feed)
+{
+	static const struct {
+		const char *magic, *remedy;
+	} forms[] = {
+		{ "\x1f\x8b", "is compressed; use `zcat FILE | cycbpf report -`" },
+		{ "\xfd\x37zXZ", "is compressed; use `xzcat FILE | cycbpf report -`" },
+		{ "\x28\xb5\x2f\xfd", "is compressed; use `zstdcat FILE | cycbpf report -`" },
+		{ "\xff\xfe", "is UTF-16; save it as UTF-8" },
+		{ "\xfe\xff", "is UTF-16; save it as UTF-8" },
+		{ "2ELIFREP", "comes from a big-endian machine; convert it with "
+			      "`perf script -F pid,ip,brstack --show-mmap-events`" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+		if (feed_starts_with(feed, forms[i].magic))
+			return forms[i].remedy;
+	return NULL;
+}
+
 int input_read(int fd, const char *name, const struct input_opts *opts, struct profile **out)
 {
 	struct profile *profile = NULL;
@@ -45,8 +66,10 @@ int input_read(int fd, const char *name, const struct input_opts *opts, struct p
 		err = feed.error ? 0 : log_error(-ENODATA, "%s is empty", name);
 	else if (store_recognises(feed.at, feed_left(&feed)))
 		err = read_saved(&feed, name, &profile);
-	else if (perf_data_recognises(feed.at, feed_left(&feed)))
+	else if (feed_starts_with(&feed, PERF_MAGIC))
 		err = perf_data_read(&feed, fd, name, opts, &profile);
+	else if (remedy_for(&feed))
+		err = log_error(-ENOTSUP, "%s %s", name, remedy_for(&feed));
 	else
 		err = brstack_read(&feed, name, opts, &profile);
 	if (feed.error) {
@@ -111,8 +134,15 @@ static int load_directory(struct loading *loading, const char *path)
 	for (const char *name; (name = g_dir_read_name(directory));)
 		if (g_str_has_suffix(name, ".cyc") && name[0] != '.')
 			g_ptr_array_add(files, g_build_filename(path, name, NULL));
-	if (!files->len)
+	if (!files->len) {
+		/* `perf record --threads` leaves a directory, whose header gets the right advice.
+		 */
+		g_autofree char *header = g_build_filename(path, "data", NULL);
+
+		if (g_file_test(header, G_FILE_TEST_IS_REGULAR))
+			return load_file(loading, header, false);
 		return log_error(-ENOENT, "%s holds no .cyc files", path);
+	}
 	g_ptr_array_sort(files, compare_paths);
 	for (uint32_t i = 0; i < files->len && !err; i++) {
 		log_progress("reading %s: %u of %u", path, i + 1, files->len);

@@ -21,12 +21,6 @@ struct perf_file {
 	size_t preamble_size;
 };
 
-bool perf_data_recognises(const uint8_t *data, size_t size)
-{
-	return size >= PERF_MAGIC_BYTES && (!memcmp(data, PERF_MAGIC, PERF_MAGIC_BYTES) ||
-					    !memcmp(data, PERF_MAGIC_BIG_ENDIAN, PERF_MAGIC_BYTES));
-}
-
 static bool copy_section(struct perf_file *file, struct perf_section section, uint8_t *to)
 {
 	struct cursor preamble = { file->preamble, file->preamble_size, false };
@@ -64,24 +58,38 @@ static int cut_before_records(const struct perf_file *file)
 			 file->stream.recording->name);
 }
 
+static int check_size(const struct perf_file *file, struct perf_section section)
+{
+	if (section.size <= MAX_SECTION_BYTES)
+		return 0;
+	return log_error(-E2BIG, "%s is corrupt, or has a header section over the limit of %d MiB",
+			 file->stream.recording->name, MAX_SECTION_BYTES >> 20);
+}
+
 static int read_events(struct perf_file *file)
 {
 	uint64_t size = file->header.attr_size;
 	g_autofree uint8_t *bytes = NULL;
 	struct cursor attrs = read_section(file, file->header.attrs, &bytes);
+	struct perf_section all_ids = { 0 };
 	int err = 0;
 
 	if (attrs.overrun)
-		return cut_before_records(file);
+		return check_size(file, file->header.attrs) ?: cut_before_records(file);
 	if (size < sizeof(struct perf_section) || !attrs.left || attrs.left % size)
-		return perf_corrupt(&file->stream, "its list of events has the wrong size");
+		return recording_corrupt(file->stream.recording,
+					 "its list of events has the wrong size");
 	while (attrs.left && !err) {
 		struct cursor attr = cursor_take(&attrs, size - sizeof(struct perf_section));
 		g_autofree uint8_t *ids = NULL;
 		struct perf_section section;
 
 		cursor_copy(&attrs, &section, sizeof(section));
-		err = perf_add_event(&file->stream, attr, read_section(file, section, &ids));
+		all_ids.size += MIN(section.size, MAX_SECTION_BYTES + 1);
+		err = check_size(file, all_ids);
+		if (!err)
+			err = perf_add_event(&file->stream, attr,
+					     read_section(file, section, &ids));
 	}
 	return err;
 }
@@ -110,25 +118,24 @@ static int read_features(struct perf_file *file)
 		cursor_copy(&list, &section, sizeof(section));
 		if (!perf_feature_wanted(feature))
 			continue;
+		if (check_size(file, section))
+			return -E2BIG;
 
 		g_autofree uint8_t *bytes = NULL;
 		struct cursor body = read_section(file, section, &bytes);
 
 		stream->cut_short |= body.overrun;
 		if (!perf_feature_read(stream->recording, &stream->events, feature, body))
-			return perf_corrupt(stream, "its description of the machine is incomplete");
+			return recording_corrupt(stream->recording,
+						 "its description of the machine is incomplete");
 	}
 	return 0;
 }
 
 static int check_branches(const struct perf_file *file)
 {
-	if (!file->stream.events.all->len)
-		return cut_before_records(file);
-	if (perf_events_have_branches(&file->stream.events))
-		return 0;
-	return log_error(-ENODATA, "%s has no branch stacks; record with `perf record -b`",
-			 file->stream.recording->name);
+	return file->stream.events.all->len ? perf_check_branches(&file->stream)
+					    : cut_before_records(file);
 }
 
 static int reach_records(struct perf_file *file)
@@ -136,7 +143,7 @@ static int reach_records(struct perf_file *file)
 	uint64_t offset = file->header.data.offset;
 
 	if (offset < sizeof(file->header))
-		return perf_corrupt(&file->stream, "its records overlap its header");
+		return recording_corrupt(file->stream.recording, "its records overlap its header");
 	if (file->base < 0 && (file->header.attrs.offset >= offset || offset > MAX_SECTION_BYTES))
 		return log_error(-ESPIPE,
 				 "%s is not laid out to be read from a pipe; name the file",
@@ -184,12 +191,6 @@ static int read_either_mode(struct perf_file *file)
 
 	feed_need(feed, sizeof(file->header));
 	memcpy(&file->header, feed->at, MIN(feed_left(feed), sizeof(file->header)));
-	if (memcmp(file->header.magic, PERF_MAGIC, PERF_MAGIC_BYTES) != 0)
-		return log_error(
-			-ENOTSUP,
-			"%s comes from a big-endian machine; "
-			"convert it with `perf script -F pid,ip,brstack --show-mmap-events`",
-			file->stream.recording->name);
 	if (file->header.size != PERF_PIPE_HEADER_BYTES)
 		return feed_left(feed) < sizeof(file->header) ? cut_before_records(file)
 							      : read_file_mode(file);
@@ -210,10 +211,10 @@ static struct profile *finish(struct perf_file *file)
 		log_warning("%s is cut short; reporting the %" PRIu64 " samples that it holds",
 			    name, profile->samples);
 	if (stream->order.nr_late)
-		log_warning("%s has %" PRIu64
-			    " mappings or names too far out of time order, so some "
-			    "samples may be misplaced",
-			    name, stream->order.nr_late);
+		log_warning("%s has %" PRIu64 " mappings or names too far out of time order, "
+			    "so some samples may be misplaced%s",
+			    name, stream->order.nr_late,
+			    file->base < 0 ? "; name the file in place of a pipe" : "");
 	/* Through a pipe, what the events were became known only after their samples. */
 	return file->preamble ? perf_events_redescribe(&stream->events, profile) : profile;
 }

@@ -3,8 +3,8 @@
 
 #include "input/feed.h"
 #include "input/input.h"
+#include "input/perf_format.h"
 
-bool perf_data_recognises(const uint8_t *data, size_t size);
 /* Nothing has been taken from the feed, which reads fd. */
 int perf_data_read(struct feed *feed, int fd, const char *name, const struct input_opts *opts,
 		   struct profile **out);

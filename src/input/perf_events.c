@@ -90,6 +90,7 @@ bool perf_events_add(struct perf_events *events, struct cursor attr, struct curs
 		if (row)
 			row[1] = events->all->len;
 	}
+	events->have_branches |= !!(fields & PERF_SAMPLE_BRANCH_STACK);
 	g_ptr_array_add(events->all, event);
 	return true;
 }
@@ -99,17 +100,6 @@ struct perf_event *perf_events_find(const struct perf_events *events, uint64_t i
 	const uint64_t *row = TABLE_FIND(&events->ids, id);
 
 	return row ? events->all->pdata[row[1]] : NULL;
-}
-
-bool perf_events_have_branches(const struct perf_events *events)
-{
-	for (uint32_t i = 0; i < events->all->len; i++) {
-		const struct perf_event *event = events->all->pdata[i];
-
-		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-			return true;
-	}
-	return false;
 }
 
 /* Stacks made from a hardware trace have no filter at all, and hold every branch. */

@@ -26,6 +26,7 @@ struct perf_events {
 	GPtrArray *all;	  /* struct perf_event */
 	struct table ids; /* ID, then the index in `all` */
 	int id_at, id_from_end;
+	bool have_branches;
 	enum vendor vendor;
 	GHashTable *core_types; /* by PMU type */
 	GStringChunk *strings;
@@ -38,7 +39,6 @@ void perf_events_deinit(struct perf_events *events);
 bool perf_events_add(struct perf_events *events, struct cursor attr, struct cursor ids);
 /* NULL if there is none. */
 struct perf_event *perf_events_find(const struct perf_events *events, uint64_t id);
-bool perf_events_have_branches(const struct perf_events *events);
 
 /* Fills in the event's stream and core type. */
 void perf_event_describe(struct perf_events *events, struct perf_event *event);

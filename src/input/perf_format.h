@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 #define PERF_MAGIC "PERFILE2"
-#define PERF_MAGIC_BIG_ENDIAN "2ELIFREP"
 #define PERF_MAGIC_BYTES 8
 #define PERF_PIPE_HEADER_BYTES 16
 

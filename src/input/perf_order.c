@@ -21,7 +21,8 @@ void perf_order_deinit(struct perf_order *order)
 
 static void apply(struct perf_order *order, const struct perf_record *record)
 {
-	order->corrupt |= !perf_record_apply(order->recording, order->events, record);
+	if (!order->error)
+		order->error = perf_record_apply(order->recording, order->events, record);
 }
 
 void perf_order_add(struct perf_order *order, const struct perf_record *record, uint32_t type,

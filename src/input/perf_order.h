@@ -17,7 +17,7 @@ struct perf_order {
 	uint64_t newest, newest_of_last_round;
 	uint64_t guessed_until; /* records up to this time went out early, for want of room */
 	uint64_t nr_late;	/* changes to a process that then turned up */
-	bool corrupt;		/* a record that went out was */
+	int error;		/* of the first record that failed; none is applied after it */
 };
 
 void perf_order_init(struct perf_order *order, struct recording *recording,

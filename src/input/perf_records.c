@@ -50,8 +50,13 @@ static uint64_t field(struct cursor fixed, int at, uint64_t otherwise)
 	return value;
 }
 
-static bool add_sample(struct recording *recording, const struct perf_record *record,
-		       struct cursor body)
+static int too_short(const struct recording *recording)
+{
+	return recording_corrupt(recording, "a record is shorter than its contents");
+}
+
+static int add_sample(struct recording *recording, const struct perf_record *record,
+		      struct cursor body)
 {
 	const struct perf_event *event = record->event;
 	const struct perf_event_attr *attr = &event->attr;
@@ -75,7 +80,7 @@ static bool add_sample(struct recording *recording, const struct perf_record *re
 	uint64_t aligned[UINT16_MAX / WORD];
 
 	if (body.overrun)
-		return false;
+		return too_short(recording);
 	if ((uintptr_t)stack.at % WORD)
 		stack.at = memcpy(aligned, stack.at, stack.left);
 
@@ -92,19 +97,18 @@ static bool add_sample(struct recording *recording, const struct perf_record *re
 		.nr_frames = nr_frames,
 	};
 
-	recording_add(recording, &window, record->time);
-	return true;
+	return recording_add(recording, &window, record->time);
 }
 
-static bool apply_sample(struct recording *recording, struct perf_events *events,
-			 const struct perf_record *record, struct cursor body)
+static int apply_sample(struct recording *recording, struct perf_events *events,
+			const struct perf_record *record, struct cursor body)
 {
 	struct perf_event *event = record->event;
 
 	if (!event || !(event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)) {
 		collector_profile(recording->collector)->samples++;
 		recording_tally(recording, TALLY_DISCARDED, "samples_of_other_events", 1);
-		return true;
+		return 0;
 	}
 	if (!event->described)
 		perf_event_describe(events, event);
@@ -146,29 +150,35 @@ static void apply_comm(struct recording *recording, uint16_t misc, struct cursor
 
 	g_autofree char *comm = cursor_text(*body);
 
-	recording_name_thread(recording, record.pid, record.tid, comm,
-			      misc & PERF_RECORD_MISC_COMM_EXEC);
+	threads_name(&recording->threads, record.pid, record.tid, comm,
+		     misc & PERF_RECORD_MISC_COMM_EXEC);
 }
 
-static void apply_fork(struct recording *recording, uint16_t misc, struct cursor *body)
+static void apply_task(struct threads *threads, const struct perf_event_header *header,
+		       struct cursor *body)
 {
+	/* perf makes up a fork for each process that already runs, which inherits nothing. */
+	bool made_up = header->misc & PERF_RECORD_MISC_FORK_EXEC;
 	struct perf_task record;
 
 	cursor_copy(body, &record, sizeof(record));
-	/* perf makes up a fork for each process that already runs; its mappings follow. */
-	if (record.pid == record.tid && !(misc & PERF_RECORD_MISC_FORK_EXEC))
-		processes_fork(recording->processes, record.parent_pid, record.pid);
+	if (header->type == PERF_RECORD_EXIT)
+		threads_exit(threads, record.tid);
+	else
+		threads_fork(threads, record.pid, record.tid,
+			     made_up ? record.pid : record.parent_pid);
 }
 
 bool perf_record_wanted(uint32_t type)
 {
 	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_MMAP ||
 	       type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM || type == PERF_RECORD_FORK ||
-	       type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES;
+	       type == PERF_RECORD_EXIT || type == PERF_RECORD_LOST ||
+	       type == PERF_RECORD_LOST_SAMPLES;
 }
 
-bool perf_record_apply(struct recording *recording, struct perf_events *events,
-		       const struct perf_record *record)
+int perf_record_apply(struct recording *recording, struct perf_events *events,
+		      const struct perf_record *record)
 {
 	struct perf_event_header header;
 
@@ -184,7 +194,8 @@ bool perf_record_apply(struct recording *recording, struct perf_events *events,
 		apply_comm(recording, header.misc, &body);
 		break;
 	case PERF_RECORD_FORK:
-		apply_fork(recording, header.misc, &body);
+	case PERF_RECORD_EXIT:
+		apply_task(&recording->threads, &header, &body);
 		break;
 	case PERF_RECORD_LOST:
 		cursor_u64(&body); /* the event's ID */
@@ -198,5 +209,5 @@ bool perf_record_apply(struct recording *recording, struct perf_events *events,
 	default:
 		apply_mmap(recording, &header, &body);
 	}
-	return !body.overrun;
+	return body.overrun ? too_short(recording) : 0;
 }

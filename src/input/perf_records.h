@@ -12,6 +12,6 @@ struct perf_record {
 
 /* Whether records of this type matter. */
 bool perf_record_wanted(uint32_t type);
-/* Returns false if the record is corrupt. */
-bool perf_record_apply(struct recording *recording, struct perf_events *events,
-		       const struct perf_record *record);
+/* Says why if it fails. */
+int perf_record_apply(struct recording *recording, struct perf_events *events,
+		      const struct perf_record *record);

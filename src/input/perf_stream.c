@@ -29,15 +29,19 @@ void perf_stream_deinit(struct perf_stream *stream)
 	ZSTD_freeDCtx(stream->zstd);
 }
 
-int perf_corrupt(const struct perf_stream *stream, const char *what)
+int perf_check_branches(const struct perf_stream *stream)
 {
-	return log_error(-EINVAL, "%s is corrupt: %s", stream->recording->name, what);
+	if (stream->events.have_branches)
+		return 0;
+	return log_error(-ENODATA, "%s has no branch stacks; record with `perf record -b`",
+			 stream->recording->name);
 }
 
 int perf_add_event(struct perf_stream *stream, struct cursor attr, struct cursor ids)
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0 || ids.overrun)
-		return perf_corrupt(stream, "the description of an event is incomplete");
+		return recording_corrupt(stream->recording,
+					 "the description of an event is incomplete");
 	if (!perf_events_add(&stream->events, attr, ids))
 		return log_error(-E2BIG, "%s has more events than the limit of %d",
 				 stream->recording->name, MAX_EVENTS);
@@ -69,7 +73,8 @@ static int read_feature(struct perf_stream *stream, struct cursor body)
 	uint64_t feature = cursor_u64(&body);
 
 	if (!perf_feature_read(stream->recording, &stream->events, feature, body))
-		return perf_corrupt(stream, "its description of the machine is incomplete");
+		return recording_corrupt(stream->recording,
+					 "its description of the machine is incomplete");
 	return 0;
 }
 
@@ -97,7 +102,7 @@ static int read_perfs_own(struct perf_stream *stream, const struct perf_event_he
 	case RECORD_FINISHED_ROUND:
 		perf_order_end_round(&stream->order);
 		expect_rounds(stream);
-		break;
+		return stream->order.error;
 	case RECORD_FINISHED_INIT:
 		expect_rounds(stream);
 		break;
@@ -114,8 +119,8 @@ static bool holds_too_much(const struct perf_stream *stream)
 
 static int check_order(const struct perf_stream *stream)
 {
-	if (stream->order.corrupt)
-		return perf_corrupt(stream, "a record is shorter than its contents");
+	if (stream->order.error)
+		return stream->order.error;
 	return stream->order.nr_late && stream->can_restart ? -EAGAIN : 0;
 }
 
@@ -126,6 +131,9 @@ static int read_record(struct perf_stream *stream, struct feed *feed,
 		return read_perfs_own(stream, header, body);
 	if (!perf_record_wanted(header->type))
 		return 0;
+	/* In pipe mode, only now are all the events known. */
+	if (header->type == PERF_RECORD_SAMPLE && !stream->events.have_branches)
+		return perf_check_branches(stream);
 
 	struct perf_record record = {
 		.bytes = body.at - sizeof(*header),
@@ -196,7 +204,8 @@ static int read_compressed(struct perf_stream *stream, uint32_t type, struct cur
 		out = (ZSTD_outBuffer){ 0 };
 		out.dst = feed_room(&stream->unpacked, &out.size);
 		if (body.overrun || ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in)))
-			return perf_corrupt(stream, "its compressed records do not decompress");
+			return recording_corrupt(stream->recording,
+						 "its compressed records do not decompress");
 		feed_filled(&stream->unpacked, out.pos);
 		if (stream->unpacked.end_offset > limit)
 			return log_error(-E2BIG,
@@ -244,7 +253,8 @@ int perf_stream_read(struct perf_stream *stream, uint64_t end_offset)
 	if (status < 0)
 		return status;
 	if (feed_offset(feed) > end_offset)
-		return perf_corrupt(stream, "its last record runs past the end of the data");
+		return recording_corrupt(stream->recording,
+					 "its last record runs past the end of the data");
 	stream->cut_short |=
 		feed_left(&stream->unpacked) ||
 		(end_offset == UINT64_MAX ? feed_left(feed) : feed_offset(feed) < end_offset);

@@ -31,5 +31,5 @@ void perf_stream_deinit(struct perf_stream *stream);
 int perf_stream_read(struct perf_stream *stream, uint64_t end_offset);
 
 int perf_add_event(struct perf_stream *stream, struct cursor attr, struct cursor ids);
-/* Says that the file is corrupt, and returns the error. */
-int perf_corrupt(const struct perf_stream *stream, const char *what);
+/* Fails, and says so, if no event records branches. */
+int perf_check_branches(const struct perf_stream *stream);

@@ -1,5 +1,6 @@
 #include "input/recording.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
@@ -16,12 +17,14 @@ void recording_init(struct recording *recording, const char *name, const struct 
 						  (GDestroyNotify)binary_unref),
 		.build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
+	threads_init(&recording->threads, recording->processes);
 	recording->collector = collector_new(recording->processes, opts->collect);
 }
 
 void recording_deinit(struct recording *recording)
 {
 	collector_free(recording->collector);
+	threads_deinit(&recording->threads);
 	processes_free(recording->processes);
 	g_hash_table_unref(recording->binaries);
 	g_hash_table_unref(recording->build_ids);
@@ -86,17 +89,6 @@ void recording_map(struct recording *recording, const struct recorded_mapping *r
 	processes_map(recording->processes, recorded->pid, &mapping);
 }
 
-void recording_name_thread(struct recording *recording, pid_t pid, pid_t tid, const char *comm,
-			   bool exec)
-{
-	const struct process *process = processes_find(recording->processes, pid);
-
-	if (pid == tid || !process || !process->comm)
-		processes_name(recording->processes, pid, comm);
-	if (exec)
-		processes_exec(recording->processes, pid);
-}
-
 void recording_set_build_id(struct recording *recording, const char *path,
 			    const struct build_id *build_id)
 {
@@ -108,6 +100,27 @@ void recording_tally(struct recording *recording, enum tally_group group, const 
 		     uint64_t n)
 {
 	profile_tally(collector_profile(recording->collector), group, name, n);
+}
+
+int recording_add(struct recording *recording, const struct window *window, uint64_t time_ns)
+{
+	if (window->nr_entries > WINDOW_MAX_ENTRIES)
+		return log_error(-E2BIG,
+				 "%s has a branch stack deeper than the limit of %d entries",
+				 recording->name, WINDOW_MAX_ENTRIES);
+	recording->first_ns = MIN(recording->first_ns - 1, time_ns - 1) + 1;
+	recording->last_ns = MAX(recording->last_ns, time_ns);
+	if (!collector_add(recording->collector, window))
+		return log_error(-E2BIG,
+				 "%s has more distinct blocks than the limit of %u; "
+				 "pick out a part with `perf script --pid` or `--time`",
+				 recording->name, schema_of(TABLE_RUNS)->cap);
+	return 0;
+}
+
+int recording_corrupt(const struct recording *recording, const char *what)
+{
+	return log_error(-EINVAL, "%s is corrupt: %s", recording->name, what);
 }
 
 struct profile *recording_finish(struct recording *recording)

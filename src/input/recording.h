@@ -2,11 +2,13 @@
 #pragma once
 
 #include "input/input.h"
+#include "input/threads.h"
 
 struct recording {
 	const char *name; /* for messages */
 	const struct input_opts *opts;
 	struct processes *processes;
+	struct threads threads;
 	struct collector *collector;
 	enum arch arch;
 	GHashTable *binaries;	    /* by path, and whatever else tells two apart */
@@ -27,21 +29,16 @@ void recording_init(struct recording *recording, const char *name, const struct 
 void recording_deinit(struct recording *recording);
 
 void recording_map(struct recording *recording, const struct recorded_mapping *recorded);
-void recording_name_thread(struct recording *recording, pid_t pid, pid_t tid, const char *comm,
-			   bool exec);
 void recording_set_build_id(struct recording *recording, const char *path,
 			    const struct build_id *build_id);
 void recording_tally(struct recording *recording, enum tally_group group, const char *name,
 		     uint64_t n);
 
+/* time_ns is 0 if unknown. Past a limit, says so and fails. */
+int recording_add(struct recording *recording, const struct window *window, uint64_t time_ns);
+
+/* Says that the file is corrupt, and returns the error. */
+int recording_corrupt(const struct recording *recording, const char *what);
+
 /* Hands over the profile, not yet resolved. */
 struct profile *recording_finish(struct recording *recording);
-
-/* time_ns is 0 if unknown. */
-static inline void recording_add(struct recording *recording, const struct window *window,
-				 uint64_t time_ns)
-{
-	recording->first_ns = MIN(recording->first_ns - 1, time_ns - 1) + 1;
-	recording->last_ns = MAX(recording->last_ns, time_ns);
-	collector_add(recording->collector, window);
-}

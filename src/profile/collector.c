@@ -210,7 +210,7 @@ static uint64_t add_sample(struct collector *collector, const struct window *win
 	return sample - (struct sample_row *)collector->profile->tables[TABLE_SAMPLES].rows + 1;
 }
 
-static void add_window(struct collector *collector, const struct window *window, bool aborts)
+static bool add_window(struct collector *collector, const struct window *window, bool aborts)
 {
 	const struct stream *stream = window->stream;
 	loc_t ip = scene_locate(collector->scene, window->ip);
@@ -220,23 +220,24 @@ static void add_window(struct collector *collector, const struct window *window,
 	if (sample && window->stop)
 		add_stop(collector, window, sample);
 	if (!window->nr_entries)
-		return;
+		return sample;
 
 	uint32_t dropped =
 		runs_add(&collector->cache, collector->scene, window, aborts, collector->runs);
 
 	tally_dropped(collector, TABLE_RUNS, dropped);
-	if (dropped)
-		return;
-	if (sample && collector->collect & COLLECT_PAIRS &&
+	if (dropped || !sample)
+		return false;
+	if (collector->collect & COLLECT_PAIRS &&
 	    (stream->ahead || stream->trigger != TRIGGER_TAKEN_BRANCHES))
 		add_pairs(collector, window, sample);
 	if (collector->collect & COLLECT_PATHS)
 		paths_add(collector->profile, collector->runs, window->nr_entries, frame,
 			  window->period);
+	return true;
 }
 
-void collector_add(struct collector *collector, const struct window *given)
+bool collector_add(struct collector *collector, const struct window *given)
 {
 	struct profile *profile = collector->profile;
 	struct window window = *given;
@@ -247,13 +248,14 @@ void collector_add(struct collector *collector, const struct window *given)
 		cycles += window.entries[i].flags & MAX_CYCLES << ENTRY_CYCLES_SHIFT;
 		all_flags |= window.entries[i].flags;
 	}
-	window.nr_entries = MIN(given->nr_entries, WINDOW_MAX_ENTRIES);
-	tally(collector, TALLY_DISCARDED, "too_deep", given->nr_entries - window.nr_entries);
 	if (all_flags & (ENTRY_NOT_TAKEN | ENTRY_WRONG_PATH))
 		keep_taken(collector, &window);
 	collector->scene = scene_of(&collector->scenes, &window);
-	add_window(collector, &window, all_flags & ENTRY_ABORT);
+
+	bool fitted = add_window(collector, &window, all_flags & ENTRY_ABORT);
+
 	profile->samples++;
 	profile->entries += given->nr_entries;
 	profile->cycles += cycles >> ENTRY_CYCLES_SHIFT;
+	return fitted;
 }

@@ -17,7 +17,11 @@ struct collector;
 struct collector *collector_new(const struct processes *processes, unsigned int collect);
 void collector_free(struct collector *collector);
 
-void collector_add(struct collector *collector, const struct window *window);
+/*
+ * The window has at most WINDOW_MAX_ENTRIES. Returns false if the profile had no room for the
+ * sample or for a run, which it counts as dropped.
+ */
+bool collector_add(struct collector *collector, const struct window *window);
 
 /* The profile so far, which stays the collector's. */
 struct profile *collector_profile(struct collector *collector);
