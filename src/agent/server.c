@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-#define MAX_CONNECTIONS 256U
-#define MAX_CONNECTIONS_PER_ADDRESS 128U
+#define MAX_CLIENTS 128U
+#define MAX_SOCKETS (2 * MAX_CLIENTS) /* with those that wait for a profile or are closing */
 #define MAX_REQUEST_BYTES ((size_t)16384)
 #define MAX_IDLE_S 10U
 #define DEFAULT_PROFILE_S "30"
@@ -24,10 +24,17 @@ struct server {
 	const char *token;
 	struct metrics *metrics;
 	struct orders *orders;
+	GQueue clients; /* those that we are waiting for, oldest first; the daemon's alone */
 
 	GMutex lock;
 	GCond sent;
 	unsigned int nr_waiting; /* requests for a profile that are not yet complete */
+};
+
+/* A connection, which carries one request. */
+struct client {
+	int fd;
+	bool answered; /* in full */
 };
 
 /* A request for a profile. Its connection sleeps until the writer has set the bytes. */
@@ -35,6 +42,20 @@ struct waiting {
 	struct MHD_Connection *connection;
 	GBytes *pprof;
 };
+
+static struct client *client_of(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+		->socket_context;
+}
+
+/* The oldest makes room, so that clients which trickle bytes for ever cannot lock others out. */
+static void await_client(struct server *server, struct client *client)
+{
+	g_queue_push_tail(&server->clients, client);
+	if (server->clients.length > MAX_CLIENTS)
+		shutdown(((struct client *)g_queue_pop_head(&server->clients))->fd, SHUT_RDWR);
+}
 
 static enum MHD_Result send_bytes(struct server *server, struct MHD_Connection *connection,
 				  unsigned int status, const char *type, GBytes *body)
@@ -98,6 +119,7 @@ static enum MHD_Result order_profile(struct server *server, struct MHD_Connectio
 
 	waiting->connection = connection;
 	*state = waiting;
+	g_queue_remove(&server->clients, client_of(connection));
 	g_mutex_lock(&server->lock);
 	server->nr_waiting++;
 	g_mutex_unlock(&server->lock);
@@ -110,6 +132,7 @@ static enum MHD_Result order_profile(struct server *server, struct MHD_Connectio
 
 static enum MHD_Result send_profile(struct server *server, const struct waiting *waiting)
 {
+	await_client(server, client_of(waiting->connection));
 	if (!waiting->pprof)
 		return send_text(server, waiting->connection, MHD_HTTP_SERVICE_UNAVAILABLE,
 				 "the agent is stopping, or is taking " G_STRINGIFY(
@@ -171,10 +194,8 @@ static void on_completed(void *data, struct MHD_Connection *connection, void **s
 {
 	struct server *server = data;
 	struct waiting *waiting = g_steal_pointer(state);
-	bool *answered = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-				 ->socket_context;
 
-	*answered = how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
+	client_of(connection)->answered = how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
 	if (!waiting)
 		return;
 	g_bytes_unref(waiting->pprof);
@@ -185,19 +206,23 @@ static void on_completed(void *data, struct MHD_Connection *connection, void **s
 	g_mutex_unlock(&server->lock);
 }
 
-/* A connection carries one request. Its context says whether that was answered in full. */
-static void on_connection(void *data, struct MHD_Connection *connection G_GNUC_UNUSED,
-			  void **answered, enum MHD_ConnectionNotificationCode what)
+static void on_connection(void *data, struct MHD_Connection *connection, void **context,
+			  enum MHD_ConnectionNotificationCode what)
 {
 	struct server *server = data;
+	struct client *client = *context;
 
 	if (what == MHD_CONNECTION_NOTIFY_STARTED) {
-		*answered = g_new0(bool, 1);
+		*context = client = g_new0(struct client, 1);
+		client->fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+				     ->connect_fd;
+		await_client(server, client);
 		return;
 	}
-	if (!*(bool *)*answered)
+	if (!client->answered)
 		metrics_count(server->metrics, EVENT_HTTP_ABANDONED);
-	g_free(*answered);
+	g_queue_remove(&server->clients, client);
+	g_free(client);
 }
 
 int server_start(int listen_fd, const char *token, struct metrics *metrics, struct orders *orders,
@@ -206,8 +231,7 @@ int server_start(int listen_fd, const char *token, struct metrics *metrics, stru
 	struct server *server = g_new0(struct server, 1);
 	struct MHD_OptionItem options[] = {
 		{ MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL },
-		{ MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL },
-		{ MHD_OPTION_PER_IP_CONNECTION_LIMIT, MAX_CONNECTIONS_PER_ADDRESS, NULL },
+		{ MHD_OPTION_CONNECTION_LIMIT, MAX_SOCKETS, NULL },
 		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, MAX_REQUEST_BYTES, NULL },
 		{ MHD_OPTION_CONNECTION_TIMEOUT, MAX_IDLE_S, NULL },
 		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server },

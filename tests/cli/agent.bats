@@ -158,6 +158,7 @@ pprof_has_mix_and_its_caller() {
 	[ "$(status_of /metrics -d x)" = 405 ]
 	[ "$(status_of /metrics -H 'Host: page.example')" = 403 ]
 	[ "$(status_of /metrics -H "Padding: $(printf %20000s x | tr ' ' x)")" = 431 ]
+	[ "$(status_of "/$(printf %20000s x | tr ' ' x)")" = 414 ]
 	for seconds in 0 -1 301 1x 99999999999999999999 ''; do
 		[ "$(status_of "/debug/pprof/profile?seconds=$seconds")" = 400 ]
 	done
@@ -180,6 +181,22 @@ pprof_has_mix_and_its_caller() {
 	printf 'GET /metrics HTTP/1.1\r\nHo' >&"$client"
 	[ "$(status_of /metrics)" = 200 ]
 	eventually metric_reaches cycbpf_http_abandoned_total 1
+}
+
+@test "however many clients stall, the oldest make room, and a waiting profile is kept" {
+	start_agent --listen 0
+	start status_of '/debug/pprof/profile?seconds=300' >long
+	eventually pprof_has_mix_and_its_caller
+	for _ in {1..300}; do
+		exec {client}<>"/dev/tcp/127.0.0.1/${URL##*:}"
+	done
+	[ "$(status_of /metrics)" = 200 ]
+	# The newest is still there, so room was not made by the time limit.
+	printf 'GET /healthz HTTP/1.0\r\n\r\n' >&"$client"
+	grep -qx ok <&"$client"
+	(($(metric process_open_fds) < 250))
+	stop_agent
+	eventually grep -qx 200 long
 }
 
 @test "a token guards all but /healthz" {
