@@ -55,6 +55,16 @@ B X:0 $(address test main 8) 10 0
 f $(address test main 8) $(address test main 20) 20" ]
 }
 
+@test "ranges in the PLT are left out, since BOLT takes them for mismatches" {
+	stub=$(objdump -d test | awk '/<malloc@plt>:|<rand@plt>:/ { print $1; exit }')
+	away=$((0x$stub - 0x$(address test _init)))
+	"$TOOLS/mkperf" run.data "map $PWD/test" "map /other.so 0x7000 0x1000" \
+		"sample x=10 _init+$away>0x7010 main+4>_init+$away"
+	run -0 --separate-stderr "$CYCBPF" export --format bolt --dso test -o - run.data
+	[ "$output" = "B $(address test _init $away) X:0 10 0
+B $(address test main 4) $(address test _init $away) 10 0" ]
+}
+
 @test "windows triggered by time are weighted" {
 	# Both loops run equally often, but the slow one is sampled nine times as much.
 	fast=$(printf 'main+20>main+8:1 %.0s' {1..8})

@@ -21,3 +21,8 @@ yaml_to_json() {
 for document in yaml.safe_load_all(sys.stdin):
     print(json.dumps(document))' <"$1"
 }
+
+# commands_of PAGE: its blocks that are marked as shell.
+commands_of() {
+	awk '/^```/ { inside = $0 == "```sh"; next } inside' "$ROOT/docs/$1"
+}

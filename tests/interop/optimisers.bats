@@ -36,12 +36,12 @@ export_as() {
 	"$CYCBPF" export --format "$1" --dso "$2" -o exported "$BINARY.cyc"
 }
 
-# Reads "COUNT FUNCTION" lines.
+# Reads "COUNT FUNCTION" lines. GCC adds suffixes to the names of clones, and BOLT to local ones.
 assert_hot_functions() {
 	local hottest
 
-	hottest=$(awk '{ sum[$2] += $1 } END { for (f in sum) print sum[f], f }' | sort -rn |
-		head -n 2 | cut -d' ' -f2 | xargs)
+	hottest=$(awk '{ sub("[./].*", "", $2); sum[$2] += $1 } END { for (f in sum) print sum[f], f }' |
+		sort -rn | head -n 2 | cut -d' ' -f2 | xargs)
 	echo "hottest: $hottest"
 	[ "$hottest" = "count_words checksum" ]
 }
@@ -53,8 +53,8 @@ sample_profile_counts() {
 @test "BOLT takes the export, with no mismatching traces" {
 	for binary in $(binaries); do
 		export_as bolt "$binary"
-		run -0 perf2bolt-19 --pa -p exported -o fdata "$BINARY"
-		[[ $output == *"traces mismatching disassembled function contents: 0"* ]]
+		run -0 llvm-bolt-19 "$BINARY" --pa -p exported --aggregate-only -o fdata
+		[[ $output == *"traces mismatching disassembled function contents: 0 "* ]]
 		awk '{ print $8, $2 }' fdata | assert_hot_functions
 	done
 }
@@ -73,7 +73,7 @@ sample_profile_counts() {
 		llvm-profgen-19 --binary="$BINARY" --unsymbolized-profile=exported --format=text -o prof
 		sample_profile_counts prof | assert_hot_functions
 	done
-	clang -O2 -g -fprofile-sample-use=prof -S -emit-llvm "$BATS_TEST_DIRNAME/words.c"
+	clang -O2 -g -fprofile-sample-use=prof -S -emit-llvm "$BATS_TEST_DIRNAME/words.c" -o words.ll
 	grep -q branch_weights words.ll
 }
 
@@ -81,11 +81,11 @@ sample_profile_counts() {
 	for binary in $(binaries); do
 		export_as autofdo "$binary"
 		create_gcov --profiler=text --profile=exported --binary="$BINARY" --gcov=afdo \
-			--gcov_version=2
-		dump_gcov afdo | sed -n 's/^\([a-z_]*\) total:\([0-9]*\).*/\2 \1/p' |
+			--gcov_version=1
+		dump_gcov --gcov_version=1 afdo | sed -n 's/^\([a-z_.0-9]*\) total:\([0-9]*\).*/\2 \1/p' |
 			assert_hot_functions
 	done
-	gcc -O2 -g -fauto-profile=afdo -S "$BATS_TEST_DIRNAME/words.c"
+	gcc-11 -O2 -g -fauto-profile=afdo -S "$BATS_TEST_DIRNAME/words.c" -o words.s
 	grep -q '\.text\.hot' words.s
 }
 
@@ -97,4 +97,13 @@ sample_profile_counts() {
 		"$CYCBPF" report --view branches --format json "$BINARY.brstack" |
 			jq -r '.branches[] | "\(.count) \(.symbol)"' | assert_hot_functions
 	done
+}
+
+@test "the commands of docs/pgo.md work as written, and their builds compute the same" {
+	cp "$BATS_TEST_DIRNAME/words.c" app.c
+	PATH=$(dirname "$CYCBPF"):$PATH bash -ex <(commands_of pgo.md)
+	for build in bolt gcc clang; do
+		[ "$("./app-$build")" = "$(./app)" ]
+	done
+	grep -q '^count_words' app.prof unweighted.prof
 }

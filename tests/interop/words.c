@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SIZE 4000
+#define SIZE 200
 
 __attribute__((noinline)) static unsigned int count_words(const char *text)
 {
@@ -34,9 +34,9 @@ int main(void)
 
 	for (int i = 0; i < SIZE; i++)
 		text[i] = 'a';
-	for (int round = 0; round < 100000; round++) {
+	for (int round = 0; round < 1500000; round++) {
 		text[rand() % SIZE] = rand() % 6 ? 'a' : ' ';
-		total += count_words(text) + checksum(text, SIZE / 4 + round % 8);
+		total += count_words(text) + checksum(text, SIZE / 8 + round % 8);
 	}
 	printf("%u\n", total);
 	return 0;

@@ -61,8 +61,9 @@ static void announce(struct brstack_writer *writer, const struct process *proces
 	const struct build_id *id = &mapping->binary->build_id;
 	g_autofree char *path = text_printable(mapping->binary->path);
 
+	/* llvm-profgen takes no line that starts with a digit for a mapping, hence the space. */
 	fprintf(writer->file,
-		"%5d PERF_RECORD_MMAP2 %d/%d: [0x%" PRIx64 "(0x%" PRIx64 ") @ %#" PRIx64 " %s",
+		" %4d PERF_RECORD_MMAP2 %d/%d: [0x%" PRIx64 "(0x%" PRIx64 ") @ %#" PRIx64 " %s",
 		process->pid, process->pid, process->pid, mapping->start,
 		mapping->end - mapping->start, mapping->offset, id->size ? "<" : "00:00 0 0");
 	for (int i = 0; i < id->size; i++)

@@ -49,6 +49,12 @@ static void add_branch(struct counts *counts, const struct branch_row *row,
 		arrivals->from_other_functions += row->flow;
 }
 
+/* A stub has no path to choose. BOLT does not decode stubs, and calls their ranges mismatches. */
+static bool is_stub(const struct function *function)
+{
+	return function && function->name && g_str_has_suffix(function->name, "@plt");
+}
+
 static int compare_edges(const void *left, const void *right)
 {
 	const struct edge *a = left, *b = right;
@@ -87,7 +93,7 @@ static void gather(struct counts *counts, const struct analysis *analysis,
 		const struct block_row *row = &g_array_index(blocks, struct block_row, i);
 		const struct place *start = &row->row.place;
 
-		if (start->binary != binary)
+		if (start->binary != binary || is_stub(start->function))
 			continue;
 
 		struct edge *range = TABLE_GET(&counts->ranges, start->address, row->end);

@@ -6,7 +6,7 @@
 #include "support/unit.h"
 
 #define MMAP_LINE(pid, start)                                                                      \
-	"  " #pid " PERF_RECORD_MMAP2 " #pid "/" #pid ": [" #start                                 \
+	" " #pid " PERF_RECORD_MMAP2 " #pid "/" #pid ": [" #start                                  \
 	"(0x1000) @ 0x2000 00:00 0 0]: r-xp /a?b\n"
 
 static void add_window(struct brstack_writer *writer, pid_t pid, bool ahead,
@@ -19,7 +19,7 @@ static void add_window(struct brstack_writer *writer, pid_t pid, bool ahead,
 				 .entries = entries,
 				 .nr_entries = nr };
 
-	processes_map(processes, 100, &(struct mapping){ 0x1000, 0x2000, 0x2000, binary });
+	processes_map(processes, 12345, &(struct mapping){ 0x1000, 0x2000, 0x2000, binary });
 	brstack_writer_add(&window, processes, writer);
 	brstack_writer_add(&window, processes, writer);
 	binary_unref(binary);
@@ -47,9 +47,10 @@ static void test_look_ahead_is_written_newest_first_and_unjudged(void **state G_
 	const struct branch_entry entries[] = { { 0x1010, 0x1020, 0 }, { 0x1030, 0x1040, 0 } };
 
 	assert_written(
-		100, true, entries, 2,
-		MMAP_LINE(100, 0x1000) "  100  0x1030/0x1040/-/-/-/0/  0x1010/0x1020/-/-/-/0/ \n"
-				       "  100  0x1030/0x1040/-/-/-/0/  0x1010/0x1020/-/-/-/0/ \n");
+		12345, true, entries, 2,
+		MMAP_LINE(12345,
+			  0x1000) "12345  0x1030/0x1040/-/-/-/0/  0x1010/0x1020/-/-/-/0/ \n"
+				  "12345  0x1030/0x1040/-/-/-/0/  0x1010/0x1020/-/-/-/0/ \n");
 }
 
 static void test_recorded_flags_are_kept(void **state G_GNUC_UNUSED)
