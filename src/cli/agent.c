@@ -123,7 +123,12 @@ static int run_agent(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "--dir DIR [TARGET]",
 		.doc = "Sample all the time, and keep a profile of each interval. With no target, "
-		       "sample the whole host.",
+		       "sample the whole host.\v"
+		       "Examples:\n"
+		       "  cycbpf agent --dir /var/lib/cycbpf --listen 9464\n"
+		       "  cycbpf agent --dir web --cgroup /system.slice/nginx.service --max-age "
+		       "24h\n"
+		       "  cycbpf report --since 1h /var/lib/cycbpf",
 		.children = children,
 	};
 	g_autofree char *host = g_strcanon(g_strdup(g_get_host_name()), NAME_CHARACTERS, '_');

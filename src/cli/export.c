@@ -163,8 +163,7 @@ static int run_export(int argc, char **argv)
 	static const struct argp_option options[] = {
 		{ "format", KEY_FORMAT, "FORMAT", 0,
 		  "bolt (for llvm-bolt --pa), autofdo (for create_gcov), llvm (for llvm-profgen) "
-		  "or "
-		  "pprof",
+		  "or pprof",
 		  0 },
 		{ "output", 'o', "FILE", 0, "Where to write; - is stdout", 0 },
 		{ "dso", KEY_DSO, "NAME", 0,
@@ -182,7 +181,11 @@ static int run_export(int argc, char **argv)
 		.parser = parse_option,
 		.args_doc = "--format FORMAT -o OUT FILE...",
 		.doc = "Merge recordings, or an agent's directories, and write them for another "
-		       "tool.",
+		       "tool.\v"
+		       "Examples:\n"
+		       "  cycbpf export --format bolt -o app.bolt app.cyc\n"
+		       "  cycbpf export --format llvm --dso libapp.so -o libapp.txt perf.data\n"
+		       "  cycbpf export --format pprof --since 1h -o hour.pb.gz /var/lib/cycbpf",
 		.children = children,
 	};
 	struct export_opts opts = { .format = FORMAT_NONE, .files = g_ptr_array_new() };
