@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Optimises SQLite's speedtest1 with BOLT from three profiles, and compares the builds."""
+"""Optimises SQLite's speedtest1 with BOLT from three profiles, and compares the builds.
+
+Everything is kept beside the program, and what does not depend on cycbpf is made only once.
+"""
 
 import argparse
 import math
@@ -7,9 +10,9 @@ import re
 import resource
 import shlex
 import statistics
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +25,7 @@ TRAINING = ["--memdb", "--testset", "main", "--size", "20"]
 EVALUATION = ["--memdb", "--testset", "orm,cte,fp", "--size", "10"]
 INSTRUCTION_CACHE = "32768,8,64"
 TARGET = 0.9
+FREQUENCY_HZ = 4000  # perf's default, for both samplers
 
 
 @dataclass
@@ -52,41 +56,59 @@ def training_command(program: Path, seconds: float) -> list[str]:
     return ["sh", "-c", f"for _ in $(seq {rounds}); do {once} >/dev/null; done"]
 
 
-def optimise(program: Path, output: Path, *profile: object) -> Path:
-    log = run(BOLT, program, "-o", output, *profile, *BOLT_FLAGS)
-    for line in log.splitlines():
+def bolt(program: Path, output: Path, *flags: object) -> Path:
+    for line in run(BOLT, program, "-o", output, *flags).splitlines():
         if "mismatching" in line or "non-empty execution profile" in line:
-            print(f"{output.name}: {line}")
+            print(f"{output.name}: {line}", flush=True)
     return output
 
 
-def from_cycbpf(cycbpf: Path, program: Path, training: list[str], work: Path) -> Path:
-    run(cycbpf, "-o", work / "run.cyc", "--", *training)
+def optimise(program: Path, output: Path, *profile: object) -> Path:
+    return bolt(program, output, *profile, *BOLT_FLAGS)
+
+
+def is_fresh(product: Path, source: Path) -> bool:
+    return product.exists() and product.stat().st_mtime_ns >= source.stat().st_mtime_ns
+
+
+def from_cycbpf(cycbpf: Path, program: Path, seconds: float, work: Path) -> Path:
+    run(cycbpf, "-F", FREQUENCY_HZ, "-o", work / "run.cyc", "--",
+        *training_command(program, seconds))
     run(cycbpf, "export", "--format", "bolt", "--dso", program, "-o", work / "run.bolt",
         work / "run.cyc")
-    return optimise(program, work / "cycbpf", "--pa", "-p", work / "run.bolt")
+    bolt(program, work / "run.fdata", "--aggregate-only", "--pa", "-p", work / "run.bolt")
+    return optimise(program, work / "cycbpf", "-data", work / "run.fdata")
 
 
-def from_plain_samples(program: Path, training: list[str], work: Path) -> Path:
-    run("perf", "record", "-N", "-e", "cpu-clock:u", "-o", work / "perf.data", "--", *training)
-    return optimise(program, work / "plain", "-nl", "-p", work / "perf.data")
+def from_plain_samples(program: Path, seconds: float, work: Path) -> Path:
+    build = work / f"plain-{seconds:g}s"
+    if not is_fresh(build, program):
+        run("perf", "record", "-N", "-e", "cpu-clock:u", "-F", FREQUENCY_HZ, "-o",
+            work / "perf.data", "--", *training_command(program, seconds))
+        optimise(program, build, "-nl", "-p", work / "perf.data")
+    return build
 
 
 def from_instrumentation(program: Path, work: Path) -> Path:
-    # Debian's wrapper in /usr/bin hides where the run-time library is.
-    bolt = Path(run("which", BOLT).strip()).resolve()
-    run(bolt, program, "-instrument", f"-instrumentation-file={work}/exact.fdata", "-o",
-        work / "counting")
-    run(work / "counting", *TRAINING)
-    return optimise(program, work / "instrumented", "-data", work / "exact.fdata")
+    build = work / "instrumented"
+    if not is_fresh(build, program):
+        # Debian's link in /usr/bin hides where the run-time library is.
+        run(Path(shutil.which(BOLT) or BOLT).resolve(), program, "-instrument",
+            f"-instrumentation-file={work}/exact.fdata", "-o", work / "counting")
+        run(work / "counting", *TRAINING)
+        optimise(program, build, "-data", work / "exact.fdata")
+    return build
 
 
-def simulate(program: Path, work: Path) -> Counts:
+def simulate(program: Path) -> Counts:
     """Taken branches are jumps, taken conditional jumps and calls. Returns cannot change."""
-    out = work / "callgrind.out"
-    run("valgrind", "--tool=callgrind", "--collect-jumps=yes", "--dump-instr=yes",
-        "--cache-sim=yes", f"--I1={INSTRUCTION_CACHE}", f"--callgrind-out-file={out}", program,
-        *EVALUATION)
+    out = program.with_name(program.name + ".callgrind")
+    if not is_fresh(out, program):
+        partial = out.with_suffix(".partial")
+        run("valgrind", "--tool=callgrind", "--collect-jumps=yes", "--dump-instr=yes",
+            "--cache-sim=yes", f"--I1={INSTRUCTION_CACHE}", f"--callgrind-out-file={partial}",
+            program, *EVALUATION)
+        partial.rename(out)
     text = out.read_text()
     taken = sum(map(int, re.findall(r"^(?:jump|jcnd|calls)=(\d+)", text, re.MULTILINE)))
     events, totals = (re.findall(rf"^{key}: (.*)", text, re.MULTILINE)[0].split()
@@ -126,22 +148,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cycbpf", type=Path)
     parser.add_argument("speedtest1", type=Path)
-    parser.add_argument("--seconds", type=float, default=60, help="of training, for each sampler")
+    parser.add_argument("--seconds", type=float, default=20, help="of training, for each sampler")
     parser.add_argument("--rounds", type=int, default=60, help="of paired timings; at least 2")
     args = parser.parse_args()
     program = args.speedtest1.resolve()
+    work = program.parent
 
-    with tempfile.TemporaryDirectory() as folder:
-        work = Path(folder)
-        training = training_command(program, args.seconds)
-        builds = {
-            "original": program,
-            "instrumented": from_instrumentation(program, work),
-            "cycbpf": from_cycbpf(args.cycbpf.resolve(), program, training, work),
-            "plain": from_plain_samples(program, training, work),
-        }
-        counts = {name: simulate(build, work) for name, build in builds.items()}
-        ratios = wall_ratios(builds, args.rounds)
+    builds = {
+        "original": program,
+        "instrumented": from_instrumentation(program, work),
+        "cycbpf": from_cycbpf(args.cycbpf.resolve(), program, args.seconds, work),
+        "plain": from_plain_samples(program, args.seconds, work),
+    }
+    counts = {name: simulate(build) for name, build in builds.items()}
+    ratios = wall_ratios(builds, args.rounds)
 
     print(f"\n{'profile':12} {'taken branches':>15} {'gain':>5} {'i-cache misses':>15} {'gain':>5}"
           "  wall time (95% interval)")

@@ -42,11 +42,11 @@ class Container:
         self.residents = [self.start_resident() for _ in range(PROCESSES_EACH)]
 
     def start(self, command: list[str]) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec nice "$@"',
+        return subprocess.Popen(["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"',
                                  str(self.cgroup), *command], stdout=subprocess.DEVNULL)
 
     def start_resident(self) -> subprocess.Popen[bytes]:
-        return self.start([str(self.program), "3000", str(random.randint(3000, 9000))])
+        return self.start([str(self.program), "2000", str(random.randint(5000, 15000))])
 
     def stop_resident(self) -> None:
         resident = self.residents.pop(0)
@@ -94,28 +94,32 @@ class Agent:
 
 def churn(agent: Agent, containers: list[Container], program: Path, args: argparse.Namespace
           ) -> list[Reading]:
-    """Each second: three visitors and a new resident. Every fifth: a whole new container."""
-    readings, scrapers = [], []
-    start = time.monotonic()
-    for second in range(int(args.minutes * 60)):
-        for _ in range(3):
-            random.choice(containers).start(random.choice(VISITORS)).wait()
+    """Each round, a second apart: three visitors and a new resident. Every fifth: a container."""
+    readings: list[Reading] = []
+    scrapers = []
+    end = time.monotonic() + args.minutes * 60
+    while (began := time.monotonic()) < end:
+        turn = len(readings)
+        visitors = [random.choice(containers).start(random.choice(VISITORS)) for _ in range(3)]
+        for visitor in visitors:
+            visitor.wait()
         container = random.choice(containers)
         container.stop_resident()
         container.residents.append(container.start_resident())
-        if second % 5 == 0:
+        if turn % 5 == 0:
             containers.append(Container(container.cgroup.parent, program, container.program.parent))
             containers.pop(0).remove()
-        if second % 15 == 0:
+        if turn % 15 == 0:
             agent.metrics()
-        if second % 60 == 20:
+        if turn % 60 == 20:
             scrapers.append(subprocess.Popen(["curl", "-sSf", "--noproxy", "*", "-o", os.devnull,
                                               agent.url + "/debug/pprof/profile?seconds=10"]))
         readings.append(agent.read())
-        if second % 60 == 59:
-            print(f"minute {second // 60 + 1}: {readings[-1].mib:.1f} MiB, "
+        if turn % 60 == 59:
+            print(f"round {turn + 1}: {readings[-1].mib:.1f} MiB, "
                   f"{readings[-1].descriptors} descriptors", flush=True)
-        time.sleep(max(0, start + second + 1 - time.monotonic()))
+        time.sleep(max(0, began + 1 - time.monotonic()))
+    print(f"{len(readings)} rounds of churn in {args.minutes:g} minutes")
     if any(scraper.wait() for scraper in scrapers):
         sys.exit("a request for a profile failed")
     return readings
