@@ -36,6 +36,9 @@ struct watched_step {
 struct counters {
 	__u32 run, nr_passes;
 	__u32 is_probe;
+	/* The run's first branch, and its latest pass. A lap that passes it holds the sample. */
+	__u32 opening_pass;
+	__u64 opening_addr;
 	__u32 paired_run; /* that of the first probe, if this is the second; otherwise `run` */
 	struct counter_record record;
 	struct watched_branch branches[1 << BRANCH_HASH_BITS];
@@ -129,8 +132,10 @@ VM_GLOBAL int counters_on_repeat(struct counters *counters, __u64 index, __u64 s
 	branch->is_counted = 1;
 	if (!counters->is_probe)
 		return branch->way;
-	if (branch->has_exited)
-		log_event(counters, branch->runtime_addr, EVENT_VISIT, left + branch->passes);
+	if (branch->has_exited || counters->opening_pass > branch->first_pass)
+		log_event(counters, branch->runtime_addr,
+			  branch->has_exited ? EVENT_VISIT : EVENT_TRIPS_LEFT,
+			  left + branch->passes);
 	return steer_out(counters, branch, EVENT_SKIP, left);
 }
 
@@ -166,7 +171,10 @@ VM_INLINE int counters_on_branch(struct counters *counters, __u64 runtime_addr, 
 	struct watched_branch *branch = &counters->branches[index];
 	__s64 stride = difference - branch->difference;
 
-	counters->nr_passes++;
+	if (!counters->nr_passes++)
+		counters->opening_addr = runtime_addr;
+	if (runtime_addr == counters->opening_addr)
+		counters->opening_pass = counters->nr_passes;
 	if (branch->run != counters->run || branch->runtime_addr != runtime_addr) {
 		*branch = (struct watched_branch){
 			.runtime_addr = runtime_addr,
@@ -190,6 +198,15 @@ VM_INLINE int counters_on_branch(struct counters *counters, __u64 runtime_addr, 
 	}
 	branch->lap_from = counters->record.nr_events;
 	return taken;
+}
+
+/* Called in a probe at a branch whose outcome is unknown. Returns whether to take it. */
+VM_GLOBAL int counters_guess(struct counters *counters, __u64 runtime_addr, __u64 target)
+{
+	if (!counters)
+		return 0;
+	log_event(counters, runtime_addr, EVENT_GUESS, 0);
+	return target <= runtime_addr;
 }
 
 /* Logs how many strides lead from the first probe's value to this one. */

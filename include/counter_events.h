@@ -19,6 +19,7 @@ enum counter_event_kind {
 	EVENT_SKIP,	  /* a probe left a counted loop this many early */
 	EVENT_ESCAPE,	  /* a probe left what may be a loop, of unknown length */
 	EVENT_NO_EXIT,	  /* the branch that it took to leave did not */
+	EVENT_GUESS,	  /* a probe went on without knowing which way it goes */
 	/* Of an instruction that adds a constant. First, its first run in a probe. */
 	EVENT_STEP_NEW,
 	EVENT_STEP_FORWARD,  /* it has run `amount` times since the probe before */

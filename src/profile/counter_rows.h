@@ -12,10 +12,11 @@
 
 #define MAX_COUNTER_ROWS (1 << 15)
 
-/* These two enums are saved in .cyc files: only append. */
+/* These enums are saved in .cyc files: only append. */
 enum trips_kind {
 	TRIPS_LEFT,  /* in the visit that a sample fell in */
 	TRIPS_VISIT, /* of a whole visit that a probe foresaw */
+	TRIPS_LEFT_AT_PROBE,
 };
 
 enum lap_outcome {
@@ -27,11 +28,18 @@ enum lap_outcome {
 	LAP_REFUTED,
 };
 
+enum inner_kind {
+	INNER_VISITS,
+	INNER_PASSES, /* if it was counted, and no other loop that was left early lay around it */
+};
+
 /* A histogram of the passes over a counted loop's exit branch. */
 struct trips_row {
 	uint64_t context;
 	loc_t branch;
 	uint64_t kind, trips; /* rounded() */
+	uint64_t lap; /* for TRIPS_LEFT_AT_PROBE, 1 + the trips of the loops within a lap, rounded()
+		       */
 
 	uint64_t count;
 };
@@ -47,19 +55,20 @@ struct probe_row {
 struct lap_row {
 	uint64_t context;
 	loc_t counter;
+	uint64_t gap_us;	  /* between the probes, rounded down to a power of two */
 	uint64_t outcome, per_ms; /* for LAP_FORWARD, its runs in a millisecond, rounded() */
 
 	uint64_t count;
 };
 
-/* A loop that probes left early within one lap of a counter. Rates are summed over the pairs. */
+/* A histogram of the rates of a loop that probes left early within one lap of a counter. */
 struct inner_row {
 	uint64_t context;
 	loc_t counter, branch;
+	uint64_t gap_us;
+	uint64_t kind, per_ms; /* rounded() */
 
-	uint64_t count, visits_per_ms;
-	/* Where the loop was counted, and no other loop that was left early lay around it. */
-	uint64_t direct_count, trips_per_ms;
+	uint64_t count;
 };
 
 extern const struct column trips_columns[], probe_columns[], lap_columns[], inner_columns[];

@@ -66,7 +66,7 @@ static const struct column stack_columns[] = {
 const struct schema *schema_of(enum table_id id)
 {
 	static const struct schema schemas[NR_TABLES] = {
-		[TABLE_RUNS] = { "runs", run_columns, 1 << 24 },
+		[TABLE_RUNS] = { "runs", run_columns, 1 << 23 },
 		[TABLE_SAMPLES] = { "samples", sample_columns, 1 << 24 },
 		[TABLE_PAIRS] = { "pairs", pair_columns, 1 << 20 },
 		[TABLE_STOPS] = { "stops", stop_columns, 1 << 18 },

@@ -1,14 +1,22 @@
 #!/usr/bin/env python3
-"""compare.py CYCBPF PROGRAM...: profiles each program and prints estimate, interval and truth."""
+"""
+compare.py CYCBPF PROGRAM...: profiles each program and prints estimate, interval and truth.
+
+ACCURACY_SECONDS sets the length of each run, and ACCURACY_FLAGS adds options. ACCURACY_KEEP names a
+folder that keeps the profiles, so that a change to the analysis can be judged on the same ones.
+"""
 
 import json
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Optional
 
 SECONDS = os.environ.get("ACCURACY_SECONDS", "10")
+FLAGS = os.environ.get("ACCURACY_FLAGS", "").split()
 LEAST_SHARE = 5.0
 
 Row = dict[str, Any]
@@ -54,18 +62,24 @@ class Score:
         )
 
 
-def profile(cycbpf: str, program: str) -> tuple[list[Row], list[Truth], float]:
+def run(*command: object) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done
+
+
+def profile(cycbpf: str, program: str, folder: Path) -> tuple[list[Row], list[Truth], float]:
     """The report's loops, the program's own account of them, and its CPU time."""
-    command = [cycbpf, "--view", "loops", "--format", "json"]
-    if folder := os.environ.get("ACCURACY_SAVE"):
-        command += ["-o", os.path.join(folder, os.path.basename(program) + ".cyc")]
-    run = subprocess.run([*command, "--", program, SECONDS], capture_output=True, text=True)
-    if run.returncode:
-        sys.exit(run.stderr)
-    lines = [line.split() for line in run.stderr.splitlines() if line]
+    saved, account = (folder / (Path(program).name + end) for end in (".cyc", ".truth"))
+    if not account.exists():
+        command = [cycbpf, "--format", "json", "-o", saved, *FLAGS, "--", program, SECONDS]
+        account.write_text(run(*command).stderr)
+    report = run(cycbpf, "report", "--view", "loops", "--format", "json", saved)
+    lines = [line.split() for line in account.read_text().splitlines() if line]
     truths = [Truth(words[1], *map(int, words[2:])) for words in lines if words[0] == "loop"]
     total_ns = next(float(words[1]) for words in lines if words[0] == "total")
-    return json.loads(run.stdout)["loops"], truths, total_ns
+    return json.loads(report.stdout)["loops"], truths, total_ns
 
 
 def find(rows: list[Row], truth: Truth) -> Row:
@@ -76,7 +90,7 @@ def find(rows: list[Row], truth: Truth) -> Row:
     return {}
 
 
-def main() -> None:
+def main(folder: Path) -> None:
     trips, times = Score("trips", 0.15), Score("ns an iteration", 0.25)
     share_errors: list[float] = []
     print(f"{'':20} {'share':>5} {'truth':>5}", end="")
@@ -84,7 +98,7 @@ def main() -> None:
         print(f" {name:>9} {'95% interval':21} {'truth':>9} {'error':>6} ", end="")
     for program in sys.argv[2:]:
         print(f"\n{os.path.basename(program)}", flush=True)
-        rows, truths, total_ns = profile(sys.argv[1], program)
+        rows, truths, total_ns = profile(sys.argv[1], program, folder)
         for truth in truths:
             row, share = find(rows, truth), 100 * truth.ns / total_ns
             seen = row.get("share") or 0.0
@@ -105,4 +119,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(os.environ.get("ACCURACY_KEEP", scratch)))

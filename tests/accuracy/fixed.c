@@ -11,7 +11,7 @@
 			MIX(x);                                                                    \
 			KEEP(x);                                                                   \
 		}                                                                                  \
-		return x;                                                                          \
+		return x + (trips); /* or the compiler would merge them */                         \
 	}                                                                                          \
 	static void run_##trips(struct truth *loops)                                               \
 	{                                                                                          \

@@ -4,43 +4,66 @@
 #include <math.h>
 
 #define MIN_PAIRS 4
-#define TYPICAL_GAP_MS 0.15
+#define MOST_REFUTED 0.05
+#define MOST_STEADY_SPREAD 0.3
+#define FLUKE 0.003
 
-struct amount counter_rate(const struct counter_sums *sums)
+/* The squared coefficient of variation. */
+static double spread_of(const struct rates *rates)
 {
-	double n = sums->forward, both = n + sums->backward;
+	double n = rates->count;
 
-	if (n < MIN_PAIRS || !(sums->per_ms > 0) || sums->confirmed < MIN_PAIRS ||
-	    sums->refuted > 0.03 * sums->confirmed)
+	return MAX(n * rates->squares / rates->sum / rates->sum - 1, 0) * n / (n - 1);
+}
+
+/*
+ * A counter that is reset within a gap is found ahead half the time, by any amount. Gaps differ,
+ * so rates that agree better than such amounts would are true ones.
+ */
+static bool is_steady(const struct rates *rates)
+{
+	double deviation = sqrt(spread_of(rates));
+
+	return deviation < MOST_STEADY_SPREAD &&
+	       rates->count * pow(2.2 * deviation, rates->count - 1) < FLUKE;
+}
+
+static bool lives_long(const struct laps *laps)
+{
+	double forward = laps->forward.count;
+
+	return forward >= 3 * laps->backward &&
+	       forward - laps->backward >= 3.3 * sqrt(forward + laps->backward);
+}
+
+struct amount counter_rate(const struct laps *laps, const struct rates *rates)
+{
+	const struct rates *own = &laps->forward;
+
+	if (rates->count < MIN_PAIRS || own->count < MIN_PAIRS || !(rates->sum > 0) ||
+	    laps->confirmed < MIN_PAIRS || laps->refuted > MOST_REFUTED * laps->confirmed)
 		return (struct amount){ 0 };
-
-	double mean = sums->per_ms / n;
-	double spread = MAX(sums->per_ms_squared / n / mean / mean - 1, 0) * n / (n - 1);
-	/* One that is reset many times in a gap is found ahead half the time, by any amount. */
-	bool lives_long = n >= 3 * sums->backward && n - sums->backward >= 3.3 * sqrt(both);
-	bool is_steady = !sums->backward && spread < 0.25 * 0.25;
-
 	/* Unless it mostly moved, a counter that is reset cannot be told from a slow one. */
-	if ((!lives_long && !is_steady) || mean * TYPICAL_GAP_MS < 2)
+	if (own->runs < 1.5 * own->count)
+		return (struct amount){ 0 };
+	if (!lives_long(laps) && !is_steady(own) && !is_steady(rates))
 		return (struct amount){ 0 };
 
 	/* The pairs that spanned a reset missed part of its life, which may run at another rate. */
-	double missed = 0.5 * sums->backward / both;
+	double spread = spread_of(rates);
+	double missed =
+		laps->backward / (own->count + laps->backward) * MIN(0.1 + sqrt(spread), 0.5);
 
-	return amount_in_doubt(mean, spread / n + missed * missed);
+	return amount_in_doubt(rates->sum / rates->count, spread / rates->count + missed * missed);
 }
 
-struct amount counter_time(const struct counter_sums *sums, const struct stratum *strata,
-			   uint32_t nr, double trips)
+struct amount counter_time(const struct laps *laps, const struct stratum *strata, uint32_t nr,
+			   double all_ms, double trips)
 {
 	struct amount met = { 0 };
-	double met_twice = 0, all = 0;
+	double met_twice = 0;
 
 	for (const struct stratum *at = strata; at < strata + nr; at++) {
-		all += at->ms;
-		if (!at->met)
-			continue;
-
 		double share = at->met / at->pairs, others = MAX(at->pairs - 1, 1);
 
 		amount_add(&met, (struct amount){ at->ms * share,
@@ -48,9 +71,8 @@ struct amount counter_time(const struct counter_sums *sums, const struct stratum
 		met_twice += at->ms * share * (at->met - 1) / others;
 	}
 
-	double both = sums->forward + sums->backward, first = both + sums->unseen;
-	double visit_share =
-		trips ? sums->per_ms / sums->forward * TYPICAL_GAP_MS / trips : INFINITY;
+	double both = laps->forward.count + laps->backward, first = both + laps->unseen;
+	double visit_share = trips ? laps->forward.runs / laps->forward.count / trips : INFINITY;
 
 	/* Every probe in some code meets it, and no other: the rate is that of the time spent
 	 * there. */
@@ -62,7 +84,7 @@ struct amount counter_time(const struct counter_sums *sums, const struct stratum
 	 * unless the visit ended in between.
 	 */
 	double left = visit_share < 1 ? visit_share : 0;
-	double doubt = amount_doubt(met) + sums->unseen / first / both + left * left;
+	double doubt = amount_doubt(met) + laps->unseen / first / both + left * left;
 
-	return amount_in_doubt(MIN(met.value * first / both, all), doubt);
+	return amount_in_doubt(MIN(met.value * first / both, all_ms), doubt);
 }

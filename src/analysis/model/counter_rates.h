@@ -6,21 +6,40 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What pairs found of one counter: enum lap_outcome, and the sums of the forward rates. */
-struct counter_sums {
-	double forward, backward, unseen, confirmed, refuted;
-	double per_ms, per_ms_squared;
+/* The rates of something, in runs a millisecond, that pairs measured. */
+struct rates {
+	double count, sum, squares;
+	double runs; /* within the gaps, at least */
 };
 
-/* Some of the code: its time, the pairs that began there, and those of them that met the counter.
- */
+/* What pairs found of one counter, by enum lap_outcome. */
+struct laps {
+	struct rates forward;
+	double backward, unseen, confirmed, refuted;
+};
+
+/* Some of the code: its time, the pairs that began there, and those that met the counter. */
 struct stratum {
 	double ms, pairs, met;
 };
 
-/* Its runs in a millisecond while it is running at all, or 0 if it does not count its own runs. */
-struct amount counter_rate(const struct counter_sums *sums);
+static inline void rates_add(struct rates *rates, double per_ms, double gap_us, double count)
+{
+	rates->runs += count * per_ms * gap_us / 1000;
+	rates->count += count;
+	rates->sum += count * per_ms;
+	rates->squares += count * per_ms * per_ms;
+}
 
-/* The milliseconds for which that rate held. `trips` are those of its loop, or 0 outside any. */
-struct amount counter_time(const struct counter_sums *sums, const struct stratum *strata,
-			   uint32_t nr, double trips);
+/*
+ * The mean of rates that rest on a counter: its own, or those of a loop within its laps. 0 if the
+ * counter does not count its own runs, or may have been reset unnoticed.
+ */
+struct amount counter_rate(const struct laps *laps, const struct rates *rates);
+
+/*
+ * The milliseconds, out of all_ms, for which that rate held. The strata are those from which it was
+ * met. `trips` are those of its loop, or 0 outside any.
+ */
+struct amount counter_time(const struct laps *laps, const struct stratum *strata, uint32_t nr,
+			   double all_ms, double trips);

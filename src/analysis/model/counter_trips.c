@@ -14,7 +14,10 @@
 /* A stride is seen on the third pass, so fewer trips left than this go unreported. */
 #define FIRST_REPORTED 4
 #define MIN_SAMPLES 25
+#define MIN_PROBES 12
 #define MIN_VISITS 4
+/* Samples at a steady pace can beat with a loop, and tilt the density this much by chance. */
+#define BEAT_SLOPE 0.06
 /* Shorter loops show their exits often enough. */
 #define MIN_RANGE 24
 
@@ -97,7 +100,7 @@ static struct fit fit_lowest(const struct histogram *left, double share)
 		.flat_error = flat * sqrt(variance),
 		.sloped = flat * (1 + slope),
 		.sloped_error = flat * sqrt(variance * pow(1 + slope, 2) + 3 / n),
-		.tilt = slope / sqrt(3 / n),
+		.tilt = slope / sqrt(3 / n + BEAT_SLOPE * BEAT_SLOPE),
 	};
 }
 
@@ -183,6 +186,42 @@ static bool is_fixed(const struct histogram *visits, const struct histogram *lef
 	return left->sum / left->count > expected * (1 - 2 / sqrt(left->count) - 0.05);
 }
 
+/*
+ * For a loop with others inside it, which no window goes round. Probes fall in proportion to a
+ * lap's size, so they weigh by its inverse. If all visits are as long as the longest, the mean left
+ * is half of that; if their lengths are spread evenly, it is a third, and the mean trips a half.
+ */
+static struct figure from_probes(const struct trips_row *const *rows, size_t nr)
+{
+	double count = 0, weight = 0, sum = 0, squares = 0, most = 0, top_weight = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		double n = (double)rows[i]->count, left = (double)rows[i]->trips;
+		double each = 1 / (double)MAX(rows[i]->lap, 1);
+
+		if (rows[i]->kind != TRIPS_LEFT_AT_PROBE)
+			continue;
+		count += n;
+		weight += n * each;
+		squares += n * each * each;
+		sum += n * each * left;
+		top_weight = left > most ? each : top_weight;
+		most = MAX(most, left);
+	}
+	if (count < MIN_PROBES || most < MIN_RANGE)
+		return (struct figure){ 0 };
+
+	/* The longest visit goes on past the most that was seen, for about one probe's share. */
+	double beyond = MAX(top_weight / weight, 1 / count), longest = most * (1 + beyond);
+	double evenness = 2 * sum / weight / longest, error = sqrt(squares / 3) / weight;
+	double middle = evenness + Z_95 * error >= 1 ? 1 : 1 - 1.5 * (1 - evenness);
+	double low = 1 - 1.5 * (1 - MIN(evenness, 1) + Z_95 * error);
+
+	if (low < 0.15)
+		return (struct figure){ 0 };
+	return estimate(longest * middle, longest * low, most * (1 + 4 * beyond));
+}
+
 struct figure counter_trips(const struct trips_row *const *rows, size_t nr, bool only_exit)
 {
 	struct histogram left = gather(rows, nr, TRIPS_LEFT),
@@ -194,6 +233,8 @@ struct figure counter_trips(const struct trips_row *const *rows, size_t nr, bool
 		trips = (struct figure){ FIGURE_ESTIMATED, foreseen, visits.low, visits.high - 1 };
 	} else {
 		trips = from_trips_left(&left, only_exit);
+		if (!trips.kind && only_exit)
+			trips = from_probes(rows, nr);
 
 		/* Visits too short to catch samples lower the mean, and only probes see them. */
 		double brief = count_between(&visits, 0, trips.value / 16);

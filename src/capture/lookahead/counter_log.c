@@ -12,6 +12,7 @@ struct destination {
 	const struct window *window;
 	struct profile *profile;
 	uint64_t context;
+	uint64_t gap_us; /* of the pair in hand */
 };
 
 /* A loop inside one lap of a counter. */
@@ -21,15 +22,16 @@ struct inner_loop {
 };
 
 #define MAX_INNER_LOOPS 16
+#define LEAST_GAP_NS 16000
 
 static loc_t locate(const struct destination *to, uint64_t runtime_addr)
 {
 	return collector_locate(to->collector, to->window, runtime_addr);
 }
 
-/* Adds one to the count that follows the key, and returns the row, or NULL if there is no room. */
-static void *count_row(const struct destination *to, enum table_id id, const uint64_t *key,
-		       uint32_t key_words)
+/* Adds one to the count that follows the key. */
+static void count_row(const struct destination *to, enum table_id id, const uint64_t *key,
+		      uint32_t key_words)
 {
 	uint64_t *row = table_get(&to->profile->tables[id], key, key_words);
 
@@ -37,13 +39,22 @@ static void *count_row(const struct destination *to, enum table_id id, const uin
 		row[key_words]++;
 	else
 		profile_tally(to->profile, TALLY_DROPPED, schema_of(id)->name, 1);
-	return row;
 }
 
 static void count_lap(const struct destination *to, uint64_t counter, enum lap_outcome outcome,
 		      uint64_t per_ms)
 {
-	count_row(to, TABLE_LAPS, TABLE_KEY(to->context, locate(to, counter), outcome, per_ms));
+	count_row(to, TABLE_LAPS,
+		  TABLE_KEY(to->context, locate(to, counter), to->gap_us, outcome, per_ms));
+}
+
+static void count_inner(const struct destination *to, uint64_t counter, uint64_t branch,
+			enum inner_kind kind, double per_ms)
+{
+	if (per_ms <= UINT32_MAX) /* and so not NAN */
+		count_row(to, TABLE_INNER_LOOPS,
+			  TABLE_KEY(to->context, locate(to, counter), locate(to, branch),
+				    to->gap_us, kind, rounded(llround(per_ms))));
 }
 
 /* The first event from `at` on that has this address and a kind from `low` to `high`, or NULL. */
@@ -60,27 +71,6 @@ static const struct counter_event *find(const struct counter_record *record,
 static bool has(const struct counter_record *record, uint64_t runtime_addr, unsigned int kind)
 {
 	return find(record, record->events, runtime_addr, kind, kind);
-}
-
-static void add_events(const struct destination *to, const struct counter_record *record)
-{
-	for (const struct counter_event *event = record->events;
-	     event < record->events + record->nr_events; event++) {
-		uint64_t at = event->runtime_addr;
-
-		if (event->kind == EVENT_TRIPS_LEFT)
-			count_row(
-				to, TABLE_TRIPS,
-				TABLE_KEY(to->context, locate(to, at), TRIPS_LEFT, event->amount));
-		else if (event->kind == EVENT_VISIT && !has(record, at, EVENT_NO_EXIT))
-			count_row(
-				to, TABLE_TRIPS,
-				TABLE_KEY(to->context, locate(to, at), TRIPS_VISIT, event->amount));
-		else if (event->kind == EVENT_STEP_CONFIRMED)
-			count_lap(to, at, LAP_CONFIRMED, 0);
-		else if (event->kind == EVENT_STEP_REFUTED)
-			count_lap(to, at, LAP_REFUTED, 0);
-	}
 }
 
 static bool leaves_loop(const struct counter_event *event)
@@ -108,6 +98,49 @@ static double visits_meant(const struct counter_record *record, const struct cou
 	return visits;
 }
 
+/* What the lap before this exit would have cost, going by the loops that were cut short in it. */
+static uint64_t lap_size(const struct counter_record *record, const struct counter_event *exit)
+{
+	double size = 1;
+
+	for (const struct counter_event *inner = record->events + exit->lap_from; inner < exit;
+	     inner++)
+		if (inner->kind == EVENT_SKIP)
+			size += ((double)inner->amount + inner->passes) *
+				fmax(visits_meant(record, inner, exit), 1);
+	return rounded(llround(fmin(size, UINT32_MAX)));
+}
+
+static void count_trips(const struct destination *to, const struct counter_event *event,
+			enum trips_kind kind, uint64_t lap)
+{
+	count_row(
+		to, TABLE_TRIPS,
+		TABLE_KEY(to->context, locate(to, event->runtime_addr), kind, event->amount, lap));
+}
+
+static void add_events(const struct destination *to, const struct counter_record *record)
+{
+	const struct counter_event *end = record->events + record->nr_events;
+
+	for (const struct counter_event *event = record->events; event < end; event++) {
+		uint64_t at = event->runtime_addr;
+
+		if (event->kind == EVENT_STEP_CONFIRMED)
+			count_lap(to, at, LAP_CONFIRMED, 0);
+		else if (event->kind == EVENT_STEP_REFUTED)
+			count_lap(to, at, LAP_REFUTED, 0);
+		else if (event->kind > EVENT_VISIT || has(record, at, EVENT_NO_EXIT))
+			continue;
+		else if (event->kind == EVENT_VISIT)
+			count_trips(to, event, TRIPS_VISIT, 0);
+		else if (record->header.kind == RECORD_TRIPS_LEFT)
+			count_trips(to, event, TRIPS_LEFT, 0);
+		else if (!record->gap_ns && event + 1 < end) /* the next leaves the loop */
+			count_trips(to, event, TRIPS_LEFT_AT_PROBE, lap_size(record, event + 1));
+	}
+}
+
 /* The loops that were left early between a counter's first two runs. Returns how many. */
 static size_t list_inner_loops(const struct counter_record *record,
 			       const struct counter_event *step, struct inner_loop *loops)
@@ -117,6 +150,9 @@ static size_t list_inner_loops(const struct counter_record *record,
 	size_t nr = 0;
 
 	for (const struct counter_event *exit = step; lap_end && exit < lap_end; exit++) {
+		/* The target may seldom go the way that was guessed. */
+		if (exit->kind == EVENT_GUESS)
+			break;
 		if (!leaves_loop(exit) || record->events + exit->lap_from <= step ||
 		    has(record, exit->runtime_addr, EVENT_NO_EXIT))
 			continue;
@@ -149,21 +185,12 @@ static void add_inner_loops(const struct destination *to,
 
 	for (const struct inner_loop *a = loops[0]; a < loops[0] + nr_first; a++) {
 		for (const struct inner_loop *b = loops[1]; b < loops[1] + nr_second; b++) {
-			if (a->branch != b->branch || isnan(a->visits + b->visits))
+			if (a->branch != b->branch)
 				continue;
-
-			struct inner_row *row =
-				count_row(to, TABLE_INNER_LOOPS,
-					  TABLE_KEY(to->context, locate(to, steps[0]->runtime_addr),
-						    locate(to, a->branch)));
-
-			if (!row)
-				continue;
-			row->visits_per_ms += llround(per_ms * (a->visits + b->visits) / 2);
-			if (!isnan(a->trips + b->trips)) {
-				row->direct_count++;
-				row->trips_per_ms += llround(per_ms * (a->trips + b->trips) / 2);
-			}
+			count_inner(to, steps[0]->runtime_addr, a->branch, INNER_VISITS,
+				    per_ms * (a->visits + b->visits) / 2);
+			count_inner(to, steps[0]->runtime_addr, a->branch, INNER_PASSES,
+				    per_ms * (a->trips + b->trips) / 2);
 		}
 	}
 }
@@ -219,7 +246,7 @@ void counter_log_add(struct counter_log *log, const struct record_header *header
 
 	struct collector *collector = log->host->collector;
 	struct destination to = { collector, window, collector_profile(collector),
-				  collector_context(collector, window) };
+				  collector_context(collector, window), 0 };
 
 	add_events(&to, record);
 	if (header->kind != RECORD_PROBE)
@@ -228,9 +255,14 @@ void counter_log_add(struct counter_log *log, const struct record_header *header
 		memcpy(&log->first, record, size);
 		return;
 	}
+
 	/* Part of the gap went on leaving one interrupt and entering the next. */
-	if (log->first.header.tid == header->tid && record->gap_ns > 4 * log->host->interrupt_ns)
-		add_pair(&to, &log->first, record,
-			 (double)(record->gap_ns - log->host->interrupt_ns));
+	uint64_t interrupt_ns = log->host->interrupt_ns, ran_ns = record->gap_ns - interrupt_ns;
+
+	if (log->first.header.tid == header->tid &&
+	    record->gap_ns > MAX(3 * interrupt_ns, interrupt_ns + LEAST_GAP_NS)) {
+		to.gap_us = 1ULL << g_bit_nth_msf(ran_ns / NS_PER_US, -1);
+		add_pair(&to, &log->first, record, (double)ran_ns);
+	}
 	log->first.header.tid = 0;
 }

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <linux/perf_event.h>
+#include <math.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,9 +16,13 @@
 #define SAMPLES_PER_PAIR 16
 #define MIN_INTERVAL_MS 30
 
-/* Long beside an interrupt, short beside a counter's life, and varied so as not to beat with it. */
-#define MIN_PERIOD_NS 110000
-#define MAX_PERIOD_NS 220000
+/*
+ * Long gaps measure better, but only short ones see counters that are soon reset. They vary so as
+ * not to beat with those, and are added to about what the first probe and its interrupt take.
+ */
+#define SHORTEST_GAP_NS 35000
+#define GAP_OCTAVES 3
+#define PROBE_NS 30000
 
 void counter_pairs_init(struct counter_pairs *pairs, const struct source_host *host, int program_fd)
 {
@@ -52,7 +57,9 @@ static void open_pair(struct counter_pairs *pairs)
 		.size = sizeof(attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period = g_random_int_range(MIN_PERIOD_NS, MAX_PERIOD_NS),
+		.sample_period =
+			PROBE_NS + pairs->host->interrupt_ns +
+			(uint64_t)(SHORTEST_GAP_NS * exp2(g_random_double_range(0, GAP_OCTAVES))),
 		.disabled = 1,
 		.exclude_kernel = 1,
 	};

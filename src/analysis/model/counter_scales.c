@@ -1,0 +1,326 @@
+/*
+ * A counter's runs are its rate times the time for which that rate held. Pairs are few and samples
+ * many, so the samples give each group's time, and the pairs only say whether the counter is met
+ * from there.
+ */
+#include "analysis/model/counter_scales.h"
+
+#include <math.h>
+
+#include "analysis/model/counter_rates.h"
+#include "base/clock.h"
+#include "profile/counter_rows.h"
+
+/* A group in which fewer pairs began is pooled with the others like it. */
+#define MIN_STRATUM_PAIRS 2
+/* The share of a counter's laps that must hold a loop, for the others to be taken to be alike. */
+#define MOST_LAPS 0.85
+/* The target runs a little differently just after it was interrupted. */
+#define RATE_DOUBT 0.0036
+
+/* Pairs are summed up to each of these gaps: all of them, then ever shorter ones. */
+static const uint64_t reaches_us[] = { UINT64_MAX, 128, 64 };
+#define NR_REACHES G_N_ELEMENTS(reaches_us)
+
+struct counter {
+	uint64_t loc;
+
+	struct laps laps[NR_REACHES];
+	GArray *met; /* struct stratum, of those from which it was met */
+	struct amount ms;
+};
+
+struct inner_loop {
+	uint64_t counter, branch;
+	struct rates visits[NR_REACHES], passes[NR_REACHES];
+};
+
+struct meeting {
+	uint64_t counter, stratum;
+	double pairs;
+};
+
+/* What the counters say of the logarithm of one group's scale. */
+struct offers {
+	double worth, sum, squares, least_doubt;
+};
+
+struct timer {
+	struct model *model;
+	struct table counters, meetings, inner_loops;
+	struct stratum *strata; /* for each group, then the pool */
+	uint32_t pool;
+	double all_ms;
+	struct offers *offers;
+};
+
+uint32_t counter_exit_node(const struct model *model, loc_t branch)
+{
+	const struct graph *graph = &model->graph;
+	uint32_t node = graph_node_at(graph, model->evidence->profile, branch);
+
+	if (node == NO_INDEX || !graph->nesting.loop_of[node] ||
+	    graph->nodes[node].last != profile_address(model->evidence->profile, branch) ||
+	    !graph_can_leave(graph, graph->nesting.loop_of[node], node))
+		return NO_INDEX;
+	return node;
+}
+
+static uint32_t group_at(const struct timer *timer, loc_t loc)
+{
+	const struct model *model = timer->model;
+	uint32_t node = graph_node_at(&model->graph, model->evidence->profile, loc);
+
+	return node == NO_INDEX ? timer->pool : model_group(model, node);
+}
+
+static uint32_t stratum_of(const struct timer *timer, uint32_t group)
+{
+	return timer->strata[group].pairs < MIN_STRATUM_PAIRS ? timer->pool : group;
+}
+
+static void find_strata(struct timer *timer)
+{
+	const struct model *model = timer->model;
+	const GPtrArray *probes = model->evidence->probes;
+	struct stratum *pool = &timer->strata[timer->pool];
+
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++)
+		timer->strata[model_group(model, node)].ms +=
+			model->traffic[node].cost.value / NS_PER_MS;
+	for (guint i = 0; i < probes->len; i++) {
+		const struct probe_row *row = probes->pdata[i];
+
+		if (!row->counter)
+			timer->strata[group_at(timer, row->ip)].pairs += (double)row->count;
+	}
+	for (uint32_t group = 0; group < timer->pool; group++) {
+		timer->all_ms += timer->strata[group].ms;
+		if (stratum_of(timer, group) == timer->pool) {
+			pool->ms += timer->strata[group].ms;
+			pool->pairs += timer->strata[group].pairs;
+		}
+	}
+}
+
+static void add_laps(struct laps *laps, const struct lap_row *row)
+{
+	double count = (double)row->count;
+
+	if (row->outcome == LAP_FORWARD)
+		rates_add(&laps->forward, (double)row->per_ms, (double)row->gap_us, count);
+	laps->backward += row->outcome == LAP_BACKWARD ? count : 0;
+	laps->unseen += row->outcome == LAP_UNSEEN ? count : 0;
+	laps->confirmed += row->outcome == LAP_CONFIRMED ? count : 0;
+	laps->refuted += row->outcome == LAP_REFUTED ? count : 0;
+}
+
+static void find_counters(struct timer *timer)
+{
+	const struct evidence *evidence = timer->model->evidence;
+
+	for (guint i = 0; i < evidence->laps->len; i++) {
+		const struct lap_row *row = evidence->laps->pdata[i];
+		struct counter *counter = TABLE_GET(&timer->counters, row->counter);
+
+		for (size_t at = 0; at < NR_REACHES && row->gap_us < reaches_us[at]; at++)
+			add_laps(&counter->laps[at], row);
+	}
+	for (guint i = 0; i < evidence->inner_loops->len; i++) {
+		const struct inner_row *row = evidence->inner_loops->pdata[i];
+		struct inner_loop *loop = TABLE_GET(&timer->inner_loops, row->counter, row->branch);
+
+		for (size_t at = 0; at < NR_REACHES && row->gap_us < reaches_us[at]; at++)
+			rates_add(row->kind == INNER_VISITS ? &loop->visits[at] : &loop->passes[at],
+				  (double)row->per_ms, (double)row->gap_us, (double)row->count);
+	}
+	for (guint i = 0; i < evidence->probes->len; i++) {
+		const struct probe_row *row = evidence->probes->pdata[i];
+
+		if (row->counter)
+			((struct meeting *)TABLE_GET(&timer->meetings, row->counter,
+						     stratum_of(timer, group_at(timer, row->ip))))
+				->pairs += (double)row->count;
+	}
+	table_for_each(const struct meeting, meeting, &timer->meetings) {
+		struct counter *counter = TABLE_FIND(&timer->counters, meeting->counter);
+		struct stratum stratum = timer->strata[meeting->stratum];
+
+		if (!counter || meeting->pairs > stratum.pairs)
+			continue;
+		if (!counter->met)
+			counter->met = g_array_new(false, false, sizeof(stratum));
+		stratum.met = meeting->pairs;
+		g_array_append_val(counter->met, stratum);
+	}
+}
+
+/* The product of two figures that err independently. */
+static struct amount product(struct amount a, struct amount b)
+{
+	return amount_in_doubt(a.value * b.value, amount_doubt(a) + amount_doubt(b));
+}
+
+static struct amount inverse(struct amount a)
+{
+	return a.value > 0 ? amount_in_doubt(1 / a.value, amount_doubt(a)) : (struct amount){ 0 };
+}
+
+/* A flow that errs together with the rest of its group's, so that its error is not the scale's. */
+static struct amount per(struct amount executions, struct amount flow)
+{
+	return amount_times(executions, flow.value > 0 ? 1 / flow.value : 0);
+}
+
+static void offer(struct timer *timer, uint32_t group, struct amount scale)
+{
+	struct offers *offers = &timer->offers[group];
+	double doubt = amount_doubt(scale) + RATE_DOUBT;
+
+	if (!(scale.value > 0))
+		return;
+	offers->least_doubt = offers->worth ? MIN(offers->least_doubt, doubt) : doubt;
+	offers->worth += 1 / doubt;
+	offers->sum += log(scale.value) / doubt;
+	offers->squares += pow(log(scale.value), 2) / doubt;
+}
+
+/* From the most pairs that give one. `rates` are an inner loop's, or NULL for the counter's own. */
+static struct amount rate_of(const struct counter *counter, const struct rates *rates)
+{
+	struct amount rate = { 0 };
+
+	for (size_t at = 0; at < NR_REACHES && !rate.value; at++) {
+		const struct laps *laps = &counter->laps[at];
+
+		if (!rates || rates[at].count >= MOST_LAPS * laps->forward.count)
+			rate = counter_rate(laps, rates ? &rates[at] : &laps->forward);
+	}
+	return rate;
+}
+
+static double trips_of(const struct loop *loop)
+{
+	if (loop->counted_trips.value)
+		return loop->counted_trips.value;
+	return loop->visits.value > 0 ? loop->iterations.value / loop->visits.value : 0;
+}
+
+static void time_counter(struct timer *timer, struct counter *counter)
+{
+	const struct model *model = timer->model;
+	uint32_t node = graph_node_at(&model->graph, model->evidence->profile, counter->loc);
+	uint32_t loop = node == NO_INDEX ? 0 : model->graph.nesting.loop_of[node];
+
+	const struct laps *laps = counter->laps;
+
+	if (!counter->met || !laps->forward.count)
+		return;
+	counter->ms =
+		counter_time(laps, (const struct stratum *)counter->met->data, counter->met->len,
+			     timer->all_ms, loop ? trips_of(&model->loops[loop]) : 0);
+	if (node != NO_INDEX)
+		offer(timer, model_group(model, node),
+		      per(product(rate_of(counter, NULL), counter->ms),
+			  traffic_passes(&model->traffic[node])));
+}
+
+/* The share of a loop's time that is spent within laps of the counter. Others may call it too. */
+static struct amount share_within(const struct timer *timer, const struct counter *counter,
+				  uint32_t loop)
+{
+	uint32_t stratum = stratum_of(timer, loop);
+	const struct meeting *meeting = TABLE_FIND(&timer->meetings, counter->loc, stratum);
+	double pairs = timer->strata[stratum].pairs;
+
+	if (stratum == timer->pool || !meeting)
+		return (struct amount){ 0 };
+	return amount_in_doubt(meeting->pairs / pairs, 1 / meeting->pairs - 1 / pairs);
+}
+
+static void time_inner_loop(struct timer *timer, const struct inner_loop *inner)
+{
+	const struct model *model = timer->model;
+	const struct counter *counter = TABLE_FIND(&timer->counters, inner->counter);
+	uint32_t node = counter_exit_node(model, inner->branch);
+
+	if (!counter || node == NO_INDEX)
+		return;
+
+	uint32_t group = model_group(model, node);
+	const struct loop *loop = &model->loops[group];
+	struct amount ms = product(counter->ms, inverse(share_within(timer, counter, group)));
+	struct amount visits = product(rate_of(counter, inner->visits), ms);
+
+	if (loop->nr_exits == 1)
+		offer(timer, group,
+		      per(product(rate_of(counter, inner->passes), ms),
+			  traffic_passes(&model->traffic[node])));
+	offer(timer, group,
+	      loop->counted_trips.value
+		      ? per(product(visits, loop->counted_trips), loop->iterations)
+		      : product(visits, inverse(loop->visits)));
+}
+
+/* Counters share their pairs, so two that agree are no surer than one. */
+static struct amount settle(const struct offers *offers)
+{
+	double mean = offers->sum / offers->worth;
+
+	return amount_in_doubt(
+		exp(mean), MAX(offers->least_doubt, offers->squares / offers->worth - mean * mean));
+}
+
+/*
+ * The windows that leave a loop give the flow of the code around it. They may be few, but counted
+ * trips tell how many visits they stand for. Inner loops have the higher indexes.
+ */
+static void settle_all(struct timer *timer)
+{
+	struct model *model = timer->model;
+	const struct nesting *nesting = &model->graph.nesting;
+
+	for (uint32_t i = nesting->nr_loops - 1; i; i--) {
+		const struct loop *loop = &model->loops[i];
+
+		if (!timer->offers[i].worth || !nesting->loops[i].parent)
+			continue;
+
+		struct amount iterations =
+			amount_times(settle(&timer->offers[i]), loop->iterations.value);
+
+		offer(timer, nesting->loops[i].parent,
+		      per(product(iterations, inverse(loop->counted_trips)), loop->visits));
+	}
+	for (uint32_t group = 0; group < timer->pool; group++)
+		if (timer->offers[group].worth)
+			model->scales[group] = settle(&timer->offers[group]);
+}
+
+void counter_scales(struct model *model)
+{
+	uint32_t nr_groups = model_nr_groups(model);
+
+	if (!model->evidence->laps->len)
+		return;
+
+	g_autofree struct stratum *strata = g_new0(struct stratum, nr_groups + 1);
+	g_autofree struct offers *offers = g_new0(struct offers, nr_groups);
+	struct timer timer = { model, .strata = strata, .pool = nr_groups, .offers = offers };
+
+	table_init(&timer.counters, 1, TABLE_WORDS(struct counter), TABLE_NO_CAP);
+	table_init(&timer.meetings, 2, TABLE_WORDS(struct meeting), TABLE_NO_CAP);
+	table_init(&timer.inner_loops, 2, TABLE_WORDS(struct inner_loop), TABLE_NO_CAP);
+	find_strata(&timer);
+	find_counters(&timer);
+	table_for_each(struct counter, counter, &timer.counters) {
+		time_counter(&timer, counter);
+		g_clear_pointer(&counter->met, g_array_unref);
+	}
+	table_for_each(const struct inner_loop, loop, &timer.inner_loops)
+		time_inner_loop(&timer, loop);
+	settle_all(&timer);
+	table_deinit(&timer.inner_loops);
+	table_deinit(&timer.counters);
+	table_deinit(&timer.meetings);
+}
