@@ -230,6 +230,18 @@ static void read_row(struct unit *unit, Dwarf_Line *line, struct row *row)
 	row->file = row->line ? path_of(unit, dwarf_linesrc(line, NULL, NULL)) : NULL;
 }
 
+/* LLVM gives merged code no line. If it was inlined, the line of the call is still true of it. */
+static struct row nearest_line(const struct unit *unit, struct row row)
+{
+	while (!row.line && row.call) {
+		const struct call *call = call_at(unit, row.call);
+
+		row = (struct row){ call->line ? call->file : NULL, row.start, call->line,
+				    call->outer_call };
+	}
+	return row;
+}
+
 /* A row begins wherever the line or the innermost call changes. */
 static void find_rows(struct unit *unit, const struct function *function, const uint32_t *owners,
 		      Dwarf_Lines *lines, size_t nr_lines, GArray *rows)
@@ -248,9 +260,12 @@ static void find_rows(struct unit *unit, const struct function *function, const 
 
 		for (end = MIN(end, function->size); row.start < end;) {
 			row.call = owners ? owners[row.start] : 0;
-			if (row.file != last.file || row.line != last.line || row.call != last.call)
-				g_array_append_val(rows, row);
-			last = row;
+
+			struct row now = nearest_line(unit, row);
+
+			if (now.file != last.file || now.line != last.line || now.call != last.call)
+				g_array_append_val(rows, now);
+			last = now;
 			while (++row.start < end && (!owners || owners[row.start] == row.call))
 				;
 		}
@@ -326,6 +341,24 @@ static void read_unit(struct unit *unit, bool with_inlines)
 		find_rows(unit, &known->function, owners, lines, nr_lines, rows);
 		fill_table(unit, rows, places, &known->table);
 	}
+}
+
+/* libdw inflates every compressed section that it can see. */
+Dwarf *dwarf_lines_open(const struct elf_file *file)
+{
+	static const char *const unused[] = { ".debug_aranges",	 ".debug_frame",   ".debug_loc",
+					      ".debug_loclists", ".debug_macinfo", ".debug_macro",
+					      ".debug_pubnames", ".debug_types" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(unused); i++) {
+		Elf_Scn *section = elf_file_section(file, unused[i], &header);
+
+		header.sh_type = SHT_NOBITS;
+		if (section)
+			gelf_update_shdr(section, &header);
+	}
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
 /* Units are asked for their ranges one by one, since clang writes no .debug_aranges. */

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "binary/dwarf_lines.h"
+#include "binary/go_table.h"
 #include "binary/sandbox.h"
 #include "binary/symbol_text.h"
 
@@ -80,7 +81,7 @@ static bool has_symbols(const struct elf_file *file)
 	return file && elf_file_section(file, ".symtab", NULL);
 }
 
-static bool wants_dwarf(const struct reader *reader)
+static bool wants_lines(const struct reader *reader)
 {
 	return reader->want & (WANT_LINES | WANT_INLINES);
 }
@@ -100,10 +101,13 @@ static void find_debug_files(struct reader *reader)
 		named |= has_symbols(file);
 		if (!reader->debug && elf_file_has_dwarf(file))
 			reader->debug = file;
-	} while ((!named || (wants_dwarf(reader) && !reader->debug)) &&
+	} while ((!named || (wants_lines(reader) && !reader->debug)) &&
 		 (file = next_file(reader, &question, judge_debug)));
 
-	file = named ? NULL : elf_file_mini_debug(reader->main);
+	if (named)
+		return;
+	go_table_add_symbols(reader->symbols, reader->main);
+	file = elf_file_mini_debug(reader->main);
 	if (file)
 		symbols_add_tables(reader->symbols, file);
 }
@@ -116,7 +120,7 @@ static void move_functions(struct image *image, uint64_t shift)
 
 static void read_dwarf(struct reader *reader)
 {
-	Dwarf *dwarf = dwarf_begin_elf(reader->debug->elf, DWARF_C_READ, NULL);
+	Dwarf *dwarf = dwarf_lines_open(reader->debug);
 	struct file_question question = { .role = ROLE_SHARED };
 	const char *shared_name;
 	const void *shared_id;
@@ -134,7 +138,7 @@ static void read_dwarf(struct reader *reader)
 		struct elf_file *shared = next_file(reader, &question, NULL);
 
 		if (shared)
-			dwarf_setalt(dwarf, dwarf_begin_elf(shared->elf, DWARF_C_READ, NULL));
+			dwarf_setalt(dwarf, dwarf_lines_open(shared));
 	}
 	move_functions(reader->result->image, -reader->shift);
 	dwarf_lines_read(reader->result->image, dwarf, reader->want & WANT_INLINES);
@@ -354,8 +358,10 @@ GBytes *reader_read(const struct resolve_request *request, unsigned int want)
 		return NULL;
 	reader.result->image->found = true;
 	add_functions(&reader);
-	if (reader.debug && wants_dwarf(&reader) && reader.result->image->functions->len)
+	if (reader.debug && wants_lines(&reader) && reader.result->image->functions->len)
 		read_dwarf(&reader);
+	if (reader.main && wants_lines(&reader))
+		go_table_read_lines(reader.result->image, reader.main);
 	return binary_pack(&answer, true);
 }
 

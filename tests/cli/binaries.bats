@@ -149,6 +149,34 @@ split() {
 	END
 }
 
+@test "a stripped Go program has the names and lines of the whole one" {
+	command -v go >/dev/null || skip "needs go"
+	printf '%s\n' 'package main' 'func main() { println(len(make(map[int]int, 99))) }' >main.go
+	for mode in exe pie; do
+		GOCACHE=$PWD/cache go build -buildmode=$mode -o whole main.go
+		strip -o prog whole
+		nm -nS --radix=d whole | awk '$3 == "T" && $4 ~ /^(main\.|runtime\.map)[a-z0-9_]+$/ {
+			for (at = 0; at < $2; at += 7) printf "%x\n", $1 + at }' >addresses
+		"$TOOLS/symbolize" whole <addresses | cut -f 1,2,4,5 >expected
+		grep -q 'main\.main.*main\.go:2$' expected
+		"$TOOLS/symbolize" prog <addresses | cut -f 1,2,4,5 | diff expected -
+	done
+
+	# Newer versions of Go do not say where the code begins.
+	table=$(readelf -SW prog | awk '/gopclntab/ { sub(/.*PROGBITS/, ""); print $2 }')
+	head -c 8 /dev/zero | dd of=prog bs=1 seek=$((0x$table + 24)) conv=notrunc status=none
+	"$TOOLS/symbolize" prog <addresses | cut -f 1,2,4,5 | diff expected -
+}
+
+@test "inlined code without a line of its own gets the line of the call" {
+	COMPILER=clang build prog.s -S
+	sed -Ei 's/(\.loc\s+[0-9]+) 4 /\1 0 /' prog.s
+	clang prog.s -o prog
+	record "$PWD/prog"
+	report perf.data
+	json_is '.blocks[0] | .symbol == "hidden" and .line == 8'
+}
+
 @test "a debug link is followed, and a stale debug file is refused" {
 	split "$RIGHT"
 	objcopy --add-gnu-debuglink=prog.debug prog
@@ -323,6 +351,35 @@ split() {
 		report perf.data
 		json_is '.blocks[0].count == 3'
 	done
+}
+
+@test "DWARF past the limit on memory costs only the lines" {
+	cp "$RIGHT" prog
+	objcopy --compress-debug-sections=zlib-gabi prog
+	info=$(readelf -SW prog | awk '/\.debug_info/ { sub(/.*PROGBITS/, ""); print $2 }')
+	# The size that it claims to unpack to.
+	printf '\0\0\0\0\1' | dd of=prog bs=1 seek=$((0x$info + 8)) conv=notrunc status=none
+	record "$RIGHT" "as=$PWD/prog"
+	report perf.data
+	json_is '.blocks[0] | .symbol == "hidden" and .line == null'
+}
+
+@test "one binary is read once, however many processes map it" {
+	for pid in {101..400}; do
+		echo "process $pid; map $RIGHT; sample hidden+1>main:4 main+4>hidden:2"
+	done | "$TOOLS/mkperf" perf.data
+	report perf.data --verbose
+	json_is '.blocks[0] | .symbol == "hidden" and .count == 300'
+	[ "$(grep -c "read .* of $RIGHT" <<<"$stderr")" = 1 ]
+}
+
+@test "a running binary is read once, however many processes run it" {
+	need_root
+	# shellcheck disable=SC2016
+	run -0 --separate-stderr "$CYCBPF" --verbose --view functions --format json -F 2000 -- \
+		sh -c 'for i in $(seq 200); do "$0" 5 & done >/dev/null; wait' "$WORKLOADS/busy"
+	json_is 'any(.functions[]; .symbol == "spin")'
+	[ "$(grep -c "read .* of .*/busy in" <<<"$stderr")" = 1 ]
 }
 
 @test "control characters in a symbol do not reach the output" {
