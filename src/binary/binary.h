@@ -76,6 +76,8 @@ struct resolve_opts {
 	unsigned int want; /* enum resolve_want; function names and bounds always come */
 	char **files;	   /* --binary, ending with NULL; may be NULL */
 	const char *symfs; /* may be NULL */
+	/* The files are offered to another profile too, so one that is not used is no mistake. */
+	bool files_are_shared;
 };
 
 struct resolve_request {
@@ -129,7 +131,8 @@ uint64_t binary_code_address(const struct binary *binary);
 
 /*
  * The binary as a protobuf message, holding only the functions at these offsets, and back.
- * Unpacking trusts nothing, makes names printable, and fails silently with -EINVAL.
+ * Unpacking trusts nothing, makes names printable, and fails silently: with -ENOTSUP if the
+ * message is from a newer version, and otherwise with -EINVAL.
  */
 GBytes *binary_pack(const struct resolve_request *request, bool with_code);
 int binary_unpack(const uint8_t *data, size_t size, struct binary **out);

@@ -202,9 +202,9 @@ uint64_t elf_file_fingerprint(const struct elf_file *file)
 					      .sh_size = segment->size }
 			       : (GElf_Shdr){ 0 };
 
-	uint64_t place = table_hash(TABLE_KEY(text.sh_offset, text.sh_addr, text.sh_size)) | 1;
+	uint64_t place[] = { text.sh_offset, text.sh_addr, text.sh_size };
 
-	return place << 32 |
+	return (crc32_z(0, (const uint8_t *)place, sizeof(place)) | 1) << 32 |
 	       crc32_z(0, file->bytes + text.sh_offset, MIN(text.sh_size, MAX_CHECKED_SIZE));
 }
 

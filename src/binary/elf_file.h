@@ -29,7 +29,10 @@ bool elf_file_has_code(const struct elf_file *file);
 bool elf_file_has_dwarf(const struct elf_file *file);
 /* The bytes that are loaded at these addresses, or NULL. */
 const uint8_t *elf_file_code(const struct elf_file *file, uint64_t address, uint64_t size);
-/* A checksum of the code and its place, which stripping leaves alone. Never 0. */
+/*
+ * A checksum of the code and its place, which stripping leaves alone. Never 0. It is saved in .cyc
+ * files, so it must stay what it is.
+ */
 uint64_t elf_file_fingerprint(const struct elf_file *file);
 
 /* The symbols-only file that is compressed into this one (MiniDebugInfo), or NULL. */

@@ -145,7 +145,8 @@ static bool overlap_contradicts(const struct function *a, const struct function 
 {
 	if (!same_bounds(a, b))
 		return a->name && b->name;
-	return (a->name && b->name && strcmp(a->name, b->name) != 0) ||
+	/* By link name, since another release may demangle differently. */
+	return (a->link_name && b->link_name && strcmp(a->link_name, b->link_name) != 0) ||
 	       (a->code && b->code && memcmp(a->code, b->code, a->size) != 0);
 }
 

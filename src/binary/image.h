@@ -19,8 +19,7 @@ struct segment {
 struct line_table {
 	uint32_t nr_calls, nr_rows;
 	uint32_t *starts;
-	/* The calls that were inlined, each after its own caller, then the rows. No file: no line.
-	 */
+	/* The inlined calls, each after its own caller, then the rows. No file: no line. */
 	struct source_line *lines;
 };
 

@@ -232,11 +232,21 @@ static bool unpack_image(const Cyc__Binary *in, struct image *image)
 	return true;
 }
 
-static struct binary *unpack_binary(const Cyc__Binary *in)
+static bool is_newer(const Cyc__Binary *in)
 {
-	if (in->kind > BINARY_ANON || in->arch > ARCH_ARM64 || in->build_id.len > BUILD_ID_MAX ||
-	    in->n_segments > MAX_SEGMENTS || (!in->found && (in->n_segments || in->n_functions)))
-		return NULL;
+	for (size_t i = 0; i < in->n_functions; i++)
+		if (in->functions[i]->base.n_unknown_fields)
+			return true;
+	return in->base.n_unknown_fields || in->kind > BINARY_ANON || in->arch > ARCH_ARM64;
+}
+
+static int unpack_binary(const Cyc__Binary *in, struct binary **out)
+{
+	if (is_newer(in))
+		return -ENOTSUP;
+	if (in->build_id.len > BUILD_ID_MAX || in->n_segments > MAX_SEGMENTS ||
+	    (!in->found && (in->n_segments || in->n_functions)))
+		return -EINVAL;
 
 	g_autoptr(binary_t) binary = binary_new(in->kind, in->path);
 
@@ -245,7 +255,10 @@ static struct binary *unpack_binary(const Cyc__Binary *in)
 	binary->build_id.size = in->build_id.len;
 	if (in->build_id.len)
 		memcpy(binary->build_id.bytes, in->build_id.data, in->build_id.len);
-	return unpack_image(in, binary->image) ? g_steal_pointer(&binary) : NULL;
+	if (!unpack_image(in, binary->image))
+		return -EINVAL;
+	*out = g_steal_pointer(&binary);
+	return 0;
 }
 
 int binary_unpack(const uint8_t *data, size_t size, struct binary **out)
@@ -255,11 +268,8 @@ int binary_unpack(const uint8_t *data, size_t size, struct binary **out)
 	arena_init(&arena, (size + 1024) * MAX_EXPANSION);
 
 	const Cyc__Binary *in = cyc__binary__unpack(&arena.allocator, size, data);
-	struct binary *binary = in ? unpack_binary(in) : NULL;
+	int err = in ? unpack_binary(in, out) : -EINVAL;
 
 	arena_deinit(&arena);
-	if (!binary)
-		return -EINVAL;
-	*out = binary;
-	return 0;
+	return err;
 }

@@ -106,6 +106,7 @@ static void read_offsets(struct binary *binary, const GArray *offsets, unsigned 
 				   want & ~image->given_up,
 				   NULL };
 	g_autoptr(binary_t) fresh = NULL;
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	int err = read_binary(&reading, search, &fresh);
 
 	/* Most of a file's bulk, and most that can be wrong with it, is in the DWARF. */
@@ -122,6 +123,9 @@ static void read_offsets(struct binary *binary, const GArray *offsets, unsigned 
 	image->searched = true;
 	if (!err) {
 		learn(binary, fresh);
+		log_detail("read %u functions of %s in %.0f ms", fresh->image->functions->len,
+			   binary->path,
+			   (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS);
 		return;
 	}
 	if (err != -ENODATA)
@@ -290,19 +294,19 @@ int binaries_resolve(const struct resolve_request *requests, size_t nr,
 	g_autoptr(GArray) offers = g_array_new(false, false, sizeof(struct offer));
 	struct search_path search = { .offers = offers, .symfs = opts->symfs };
 	unsigned int want = opts->want | (opts->want & WANT_INLINES ? WANT_LINES : 0);
-	bool again = false;
+	bool quiet = opts->files_are_shared;
 	int err = open_search_path(opts, &search);
 
 	if (err)
 		return err;
 	for (size_t i = 0; i < nr; i++) {
-		again |= requests[i].binary->image->searched;
+		quiet |= requests[i].binary->image->searched;
 		if (requests[i].binary->live)
 			describe_live(requests[i].binary);
 		if (requests[i].binary->kind != BINARY_UNKNOWN)
 			resolve_binary(&requests[i], want, &search);
 	}
-	for (uint32_t i = 0; i < offers->len && !again; i++)
+	for (uint32_t i = 0; i < offers->len && !quiet; i++)
 		if (!g_array_index(offers, struct offer, i).used)
 			warn_of_unused(&g_array_index(offers, struct offer, i), requests, nr);
 	if (search.symfs_fd >= 0)

@@ -180,8 +180,7 @@ static bool restrict_system_calls(void)
 		ALLOW(madvise),
 		ALLOW(clock_gettime),
 		ALLOW(exit_group),
-		/* A wait is for a lock that another thread held at the fork, and would never end.
-		 */
+		/* A wait, for a lock that another thread held at the fork, would never end. */
 		IF_EQUAL(SYS_futex, 0, 4),
 		LOAD(args[1]),
 		IF_EQUAL(FUTEX_WAKE_PRIVATE, 0, 1),

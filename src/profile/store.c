@@ -102,16 +102,18 @@ int store_load(const char *name, const uint8_t *data, size_t size, struct profil
 		return log_error(-EFBIG, "%s holds more than the limit of %u MiB", name,
 				 MAX_MESSAGE_MIB);
 
-	g_autofree uint8_t *message = g_malloc(message_size);
+	g_autofree uint8_t *message = g_try_malloc(message_size + 1);
 	g_autofree char *fault = NULL;
 
+	if (!message)
+		return log_error(-ENOMEM, "cannot read %s: %s", name, strerror(ENOMEM));
 	if (ZSTD_decompress(message, message_size, data, size) != message_size)
 		return refuse(name, "it does not decompress");
 
 	struct profile *profile = profile_unpack(message, message_size, &fault);
 
 	if (!profile)
-		return refuse(name, fault);
+		return log_error(-EINVAL, "%s %s", name, fault);
 	*out = profile;
 	return 0;
 }

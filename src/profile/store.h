@@ -3,8 +3,7 @@
 
 #include "profile/profile.h"
 
-/* Saves a resolved profile through file_replace(). with_code includes the sampled functions' bytes.
- */
+/* Saves a resolved profile through file_replace(). with_code adds the sampled functions' bytes. */
 int store_save(const struct profile *profile, const char *path, bool with_code);
 
 /* Whether a file that begins with these bytes is a .cyc. */

@@ -2,6 +2,8 @@
 # The .cyc file.
 load common
 
+RELEASED=$ROOT/tests/fixtures/cyc
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cp "$WORKLOADS/sort" sort
@@ -79,11 +81,68 @@ poke() {
 	[[ $output == *"more data follows"* ]]
 }
 
-@test "a profile that was recorded in format 1 still opens" {
-	fixture=$ROOT/tests/fixtures/sort.cyc
-	run -0 --separate-stderr "$CYCBPF" report "$fixture" --view all --format json
-	json_is '.totals.samples > 100 and (.functions[0] | .symbol == "selection_sort" and .share > 90)'
-	json_is 'any(.loops[]; .depth == 2 and (.file | endswith("sort.c")))'
-	run -0 "$CYCBPF" annotate selection_sort "$fixture"
-	[[ $output == *cmp* ]]
+@test "a file past the limit on size is refused before it is unpacked" {
+	head -c 1025M /dev/zero | zstd -1q --stream-size=$((1025 << 20)) >frame
+	python3 - <<-'END'
+		import struct, zlib
+		frame = open("frame", "rb").read()
+		start = open("saved.cyc", "rb").read(12)
+		open("huge.cyc", "wb").write(start + struct.pack("<IQ", zlib.crc32(frame), len(frame)) + frame)
+	END
+	run -1 prlimit --cpu=2 "$CYCBPF" report huge.cyc
+	[ "$output" = "cycbpf: huge.cyc holds more than the limit of 1024 MiB" ]
+}
+
+@test "a write that fails leaves the old file whole, and no other" {
+	mkdir out
+	cp saved.cyc out
+	run -1 bash -c 'trap "" XFSZ; exec prlimit --fsize=200 "$@"' - \
+		"$CYCBPF" report perf.data perf.data -o out/saved.cyc
+	[[ $output == *"cannot write out/saved.cyc: File too large"* ]]
+	cmp saved.cyc out/saved.cyc
+	[ "$(ls -A out)" = saved.cyc ]
+}
+
+@test "the profiles of every release load whole" {
+	for file in "$RELEASED"/*.cyc; do
+		"$TOOLS/cyc_sums" "$file" >sums
+		# Shows each old line that is gone, unless it is of a cap that has been raised.
+		run -0 awk 'NR == FNR { now[$0]; if ($1 == "cap") cap[$2] = $3; next }
+			$1 == "cap" ? cap[$2] < $3 : !($0 in now)' sums "${file%.cyc}.sums"
+		[ -z "$output" ]
+	done
+}
+
+@test "the profiles of every release give every view, in every format" {
+	for file in "$RELEASED"/*.cyc; do
+		samples=$(awk '$1 == "samples" { print $2 }' "${file%.cyc}.sums")
+		run -0 --separate-stderr "$CYCBPF" report "$file" "$file" --view all --format json
+		json_is ".totals.samples == 2 * $samples"
+		json_is '[.blocks, .loops, .functions, .branches, .history] | all(length > 0)'
+		json_is '.blocks[0].file | endswith("sort.c")'
+		symbol=$(jq -r '.functions[0].symbol' <<<"$output")
+		for view in blocks loops functions branches history; do
+			"$CYCBPF" report "$file" --view "$view" | grep "$symbol"
+			"$CYCBPF" report "$file" --view "$view" --format csv | grep "$symbol"
+		done
+		"$CYCBPF" report "$file" --format html | grep -c '</html>'
+		"$CYCBPF" annotate "$symbol" "$file" | grep cmp
+		"$CYCBPF" diff "$file" "$file" --format json | grep -c "$symbol"
+		"$CYCBPF" export --format pprof -o - "$file" | gunzip | grep -ac "$symbol"
+	done
+	for file in "$RELEASED"/*-scripted.cyc; do
+		run -0 "$CYCBPF" report "$file" --view cyc-hist,blocks --format json
+		json_is '.cyc_hist[0].num_aggr > 0 and .totals.lost == 7'
+		json_is '[.blocks[] | [.core_type, .min_cycles]] | unique |
+			contains([["cpu_core", 4], ["cpu_atom", 9]])'
+	done
+}
+
+# A saved profile knows its binary by a checksum of the code, which a later release must match.
+@test "the checksum of a binary's code is the one that the first release saved" {
+	[ "$(uname -m)" = x86_64 ] || skip "assembles x86 code"
+	echo '.globl f; .type f, @function; f: .fill 64, 1, 0x90; .size f, 64' | as -o f.o
+	ld -e f -Ttext=0x401000 f.o -o f
+	"$TOOLS/mkperf" - "map $PWD/f" 'sample f+9>f:1 f+9>f:1' | "$CYCBPF" report - -o f.cyc
+	tail -c +25 f.cyc | zstd -dc | od -An -v -tx1 | tr -d ' \n' | grep 84f24b693fe6f58e
 }

@@ -277,8 +277,8 @@ static Cyc__Column *column_named(const Cyc__Profile *message, const char *table,
 	return *column;
 }
 
-/* Loads a profile after change() has had its way with the message. */
-static struct profile *changed(void (*change)(Cyc__Profile *message, int how), int how)
+/* The message of a profile after change() has had its way with it. */
+static GBytes *changed(void (*change)(Cyc__Profile *message, int how), int how)
 {
 	g_autoptr(profile_t) profile = random_profile(1);
 	g_autoptr(GBytes) bytes = profile_pack(profile, true);
@@ -287,26 +287,59 @@ static struct profile *changed(void (*change)(Cyc__Profile *message, int how), i
 
 	change(message, how);
 
-	g_autoptr(GBytes) edited = message_pack(&message->base);
+	GBytes *edited = message_pack(&message->base);
 
 	cyc__profile__free_unpacked(message, NULL);
-	return unpack(edited);
+	return edited;
 }
 
-static void rename_parts(Cyc__Profile *message, int how G_GNUC_UNUSED)
+static void assert_refused(void (*change)(Cyc__Profile *message, int how), int how, const char *why)
 {
-	table_named(message, "paths")->name[0] = 'X';
-	column_named(message, "runs", "weight")->name[0] = 'X';
+	g_autoptr(GBytes) bytes = changed(change, how);
+	g_autofree char *fault = NULL;
+
+	assert_null(profile_unpack(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &fault));
+	if (!g_str_has_prefix(fault, why))
+		fail_msg("change %d: %s", how, fault);
 }
 
-static void unknown_parts_are_passed_over_and_absent_ones_are_empty(void **state G_GNUC_UNUSED)
+/* As if the file were from before the last table, and the last column of the samples. */
+static void make_older(Cyc__Profile *message, int how G_GNUC_UNUSED)
 {
-	g_autoptr(profile_t) profile = changed(rename_parts, 0);
-	const struct run_row *run = table_row(&profile->tables[TABLE_RUNS], 0);
+	Cyc__Table *samples = table_named(message, "samples");
 
-	assert_int_equal(profile->tables[TABLE_PATHS].nr, 0);
-	assert_int_equal(run->weight, 0);
-	assert_int_not_equal(run->count, 0);
+	cyc__table__free_unpacked(message->tables[--message->n_tables], NULL);
+	cyc__column__free_unpacked(samples->columns[--samples->n_columns], NULL);
+}
+
+static void absent_tables_are_empty_and_absent_columns_zero(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GBytes) bytes = changed(make_older, 0);
+	g_autoptr(profile_t) profile = unpack(bytes);
+	const struct table *samples = &profile->tables[TABLE_SAMPLES];
+
+	assert_int_equal(profile->tables[NR_TABLES - 1].nr, 0);
+	assert_int_equal(samples->rows[samples->words - 1], 0);
+	assert_int_not_equal(samples->rows[samples->words - 2], 0);
+}
+
+#define NR_NOVELTIES 7
+
+static void make_newer(Cyc__Profile *message, int how)
+{
+	message->contexts[0]->source += how == 0 ? 100 : 0;
+	message->contexts[0]->trigger += how == 1 ? 100 : 0;
+	message->tallies[0]->group += how == 2 ? 100 : 0;
+	message->binaries[0].data[1] += how == 3 ? 100 : 0; /* its kind */
+	column_named(message, "runs", "histogram")->word += how == 4 ? 100 : 0;
+	column_named(message, "runs", "weight")->name[0] += how == 5;
+	table_named(message, "paths")->name[0] += how == 6;
+}
+
+static void what_is_unknown_is_never_passed_over(void **state G_GNUC_UNUSED)
+{
+	for (int how = 0; how < NR_NOVELTIES; how++)
+		assert_refused(make_newer, how, "is from a newer version");
 }
 
 static const struct {
@@ -327,27 +360,24 @@ static void set_bad_value(Cyc__Profile *message, int how)
 		bad_values[how].value;
 }
 
-#define NR_BAD_SHAPES 6
+#define NR_BAD_SHAPES 3
 
 static void set_bad_shape(Cyc__Profile *message, int how)
 {
 	Cyc__Table *runs = table_named(message, "runs");
 
-	message->contexts[0]->source += how == 0 ? 100 : 0;
-	message->contexts[0]->trigger += how == 1 ? 100 : 0;
-	message->tallies[0]->group += how == 2 ? 100 : 0;
-	message->binaries[0].len -= how == 3;
-	runs->rows += how == 4;
-	for (size_t i = 0; how == 5 && i < runs->n_columns; i++)
+	message->binaries[0].len -= how == 0;
+	runs->rows += how == 1;
+	for (size_t i = 0; how == 2 && i < runs->n_columns; i++)
 		runs->columns[i]->values[1] = 0;
 }
 
 static void unsound_profiles_are_refused(void **state G_GNUC_UNUSED)
 {
-	for (size_t how = 0; how < G_N_ELEMENTS(bad_values); how++)
-		assert_null(changed(set_bad_value, how));
+	for (int how = 0; how < (int)G_N_ELEMENTS(bad_values); how++)
+		assert_refused(set_bad_value, how, "is corrupt");
 	for (int how = 0; how < NR_BAD_SHAPES; how++)
-		assert_null(changed(set_bad_shape, how));
+		assert_refused(set_bad_shape, how, "is corrupt");
 }
 
 int main(void)
@@ -356,7 +386,8 @@ int main(void)
 		cmocka_unit_test(saving_and_loading_changes_nothing),
 		cmocka_unit_test(merging_is_associative_and_commutative),
 		cmocka_unit_test(code_is_left_out_on_request_and_can_be_added_later),
-		cmocka_unit_test(unknown_parts_are_passed_over_and_absent_ones_are_empty),
+		cmocka_unit_test(absent_tables_are_empty_and_absent_columns_zero),
+		cmocka_unit_test(what_is_unknown_is_never_passed_over),
 		cmocka_unit_test(unsound_profiles_are_refused),
 	};
 
