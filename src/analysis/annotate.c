@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "analysis/blend.h"
+#include "analysis/own_line.h"
 #include "analysis/row_index.h"
 #include "base/lines.h"
 
 #define MAX_SOURCE_BYTES (32 << 20)
 #define MAX_INSN_TEXT 256
+/* What was never seen in n tries has, with 95% confidence, a share below this over n. */
+#define UNSEEN_PERCENT 300.0
 
 /* The samples at one address that a clock or the cycle counter triggered. */
 struct timed_sample {
@@ -160,16 +163,15 @@ static void add_seen_addresses(const struct annotator *annotator,
 	g_array_sort(insns, compare_insns);
 }
 
-static bool same_line(const struct source_line *a, const struct source_line *b)
+static const char *source_of(struct annotator *annotator, const struct source_line *line)
 {
-	return a && b ? a->line == b->line && !g_strcmp0(a->file, b->file) : a == b;
+	return line ? annotator_source(annotator, line->file, line->line) : NULL;
 }
 
 static void list_insns(struct annotator *annotator, struct annotation *annotation)
 {
 	const struct place *place = &annotation->row.place;
 	g_autoptr(GArray) decoded = insn_decode_function(place->binary->arch, place->function);
-	const struct source_line *previous = NULL;
 	bool has_code = decoded->len;
 
 	if (!has_code)
@@ -190,10 +192,9 @@ static void list_insns(struct annotator *annotator, struct annotation *annotatio
 			insn_format(place->binary->arch, place->function, insn, text, sizeof(text));
 			out.text = g_string_chunk_insert(annotation->texts, text);
 		}
-		if (out.line)
-			out.source = annotator_source(annotator, out.line->file, out.line->line);
-		out.starts_line = !same_line(previous, out.line);
-		previous = out.line;
+		out.own_line = own_line(place->binary, insn->address, &out.callee);
+		out.source = source_of(annotator, out.line);
+		out.own_source = source_of(annotator, out.own_line);
 		g_array_append_val(annotation->insns, out);
 	}
 }
@@ -264,7 +265,8 @@ static struct figure taken_share(const struct annotated_insn *insn, const struct
 	if (insn->text && insn->flow != FLOW_CONDITIONAL)
 		return (struct figure){ 0 };
 	if (insn->text && insn->count && !sum->taken.weight && !sum->taken.missing)
-		return figure_exact(0);
+		return (struct figure){ FIGURE_MEASURED, 0, 0,
+					MIN(UNSEEN_PERCENT / insn->count, 100) };
 	return blend_mean(&sum->taken);
 }
 

@@ -16,9 +16,10 @@ struct annotated_insn {
 	const char *text;		/* assembly; NULL without the code */
 	const struct source_line *line; /* or NULL */
 	const char *source;		/* that line as in its file (not yet printable), or NULL */
-	bool starts_line;		/* the instruction before has another line */
-	uint64_t count;			/* passes seen in windows */
-	double heat;			/* passes, as a fraction of the function's most passed */
+	const struct source_line *own_line; /* as own_line() finds it, with its callee and text */
+	const char *callee, *own_source;
+	uint64_t count; /* passes seen in windows */
+	double heat;	/* passes, as a fraction of the function's most passed */
 	struct figure executions, ipc;
 	/* Of the blocks that end here, and the jump from here. */
 	struct figure cycles, taken_share, mispredicted_share;

@@ -165,7 +165,13 @@ static GPtrArray *sampled_functions(const struct profile *profile)
 	return functions;
 }
 
-/* Mistypings first, then names that hold the word, as `sort` is held by `std::sort`. */
+static void add_suggestion(GPtrArray *near, char *name)
+{
+	if (strlen(name) <= SUGGESTION_WIDTH && !listed((char **)near->pdata, name))
+		g_ptr_array_add(near, name);
+}
+
+/* A mistyping, then names that hold the word, as `std::sort` holds `sort`; or else all, if few. */
 static char *suggest(const struct subject *subject, const char *word, const GPtrArray *things)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(things->len + 1, g_free, true);
@@ -190,10 +196,12 @@ static char *suggest(const struct subject *subject, const char *word, const GPtr
 
 		/* The kernel cuts a process's name short. */
 		holds |= strlen(name) >= MIN_PART && g_str_has_prefix(word, name);
-		if ((holds || names->len <= MAX_SUGGESTIONS) && strlen(name) <= SUGGESTION_WIDTH &&
-		    !listed((char **)near->pdata, name))
-			g_ptr_array_add(near, name);
+		if (holds)
+			add_suggestion(near, name);
 	}
+	if (!near->len && names->len <= MAX_SUGGESTIONS)
+		for (uint32_t i = 0; i < names->len; i++)
+			add_suggestion(near, names->pdata[i]);
 
 	g_autofree char *joined = g_strjoinv("' or '", (char **)near->pdata);
 

@@ -39,13 +39,16 @@ char *name_cut(const char *text, size_t width)
 /* The length of the operator's name at `at`, whose brackets open nothing, or 0. */
 static size_t operator_length(const char *name, const char *at)
 {
-	size_t length = strlen("operator");
+	/* Each comes before those that it begins with. */
+	static const char *const signs[] = { "()", "[]", "<=>", "<<=", ">>=", "->*", "->",
+					     "<<", ">>", "<=",	">=",  "<",   ">" };
+	size_t length = strlen("operator"), i = 0;
 
 	if (!g_str_has_prefix(at, "operator") || (at > name && g_ascii_isalnum(at[-1])))
 		return 0;
-	if (g_str_has_prefix(at + length, "()"))
-		return length + 2;
-	length += strspn(at + length, "<>=-+*/%&|^!~,[]");
+	while (i < G_N_ELEMENTS(signs) && !g_str_has_prefix(at + length, signs[i]))
+		i++;
+	length += i < G_N_ELEMENTS(signs) ? strlen(signs[i]) : strspn(at + length, "=-+*/%&|^!~,");
 	return length + (at[length] == ' ');
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/own_line.h"
 #include "base/name.h"
 
 #define MIN_NAME_WIDTH 6
@@ -56,7 +57,7 @@ char *cell_percent(struct figure figure)
 {
 	if (!value_figure(figure).known)
 		return g_strdup("-");
-	/* It was seen to run, but no sample fell in it. */
+	/* None was seen, which is not to say that there is none. */
 	if (!figure.value && figure.high > 0)
 		return g_strdup("~0%");
 	if (figure.value > 0 && figure.value < 0.005)
@@ -184,38 +185,6 @@ static char *line_text(const struct source_line *first, const struct source_line
 		cut_text(basename(first->file), terminal, room_beside(width, lines));
 
 	return g_strconcat(file, lines, NULL);
-}
-
-static bool is_library(const char *file)
-{
-	static const char *const marks[] = { "/usr/include/",	 "/include/c++/", "/lib/gcc/",
-					     "/lib/clang/",	 "/rustc/",	  "/rust/deps/",
-					     "/.cargo/registry/" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-		if (strstr(file, marks[i]))
-			return true;
-	return false;
-}
-
-/*
- * The line to name for an address. Inlined library code goes by the line that called it, which is
- * the one that the reader can change; *callee is then the name of what it called.
- */
-static const struct source_line *own_line(const struct binary *binary, uint64_t address,
-					  const char **callee)
-{
-	const struct source_line *chosen = NULL;
-
-	*callee = NULL;
-	for (const struct source_line *line = binary_line(binary, address);
-	     line && (!chosen || is_library(chosen->file)); line = line->caller) {
-		if (line->file && line->line) {
-			*callee = chosen ? chosen->inlined : NULL;
-			chosen = line;
-		}
-	}
-	return chosen;
 }
 
 /* Code that the compiler made up has no line, so it goes by the code that follows. */

@@ -153,27 +153,25 @@ static void write_note(const struct listing *listing, uint32_t index, enum ink i
 		    insn_at(listing, index)->row.place.address);
 }
 
-/* The very line that the instruction came from, after the function's own line if it was inlined. */
-static void write_source(const struct listing *listing, uint32_t index)
+/* Where the instruction came from, as far as that differs from the one above it. */
+static void write_source(const struct listing *listing, uint32_t index, bool after_gap)
 {
 	const struct annotated_insn *insn = insn_at(listing, index);
-	const struct source_line *line = insn->line, *call = line;
-	g_autofree char *source = g_strdelimit(g_strdup(insn->source ?: ""), "\t", ' ');
-	g_autoptr(GString) text = g_string_new(NULL);
+	const struct annotated_insn *above = index && !after_gap ? insn - 1 : NULL;
+	bool same_line = above && above->own_line && insn->own_line &&
+			 above->own_line->line == insn->own_line->line &&
+			 g_str_equal(above->own_line->file, insn->own_line->file);
 
-	while (call->caller)
-		call = call->caller;
-	if (call != line && call->file)
-		g_string_printf(text, "%s:%u > ", basename(call->file), call->line);
-	if (line->inlined) {
-		g_autofree char *name = cell_text(FIELD_NAME, value_text(line->inlined),
-						  listing->terminal, NAME_WIDTH);
+	if (!insn->own_line || (same_line && !g_strcmp0(above->callee, insn->callee)))
+		return;
 
-		g_string_append_printf(text, "%s, ", name);
-	}
-	g_string_append_printf(text, "%s:%u  %s", basename(line->file), line->line,
-			       g_strstrip(source));
-	write_note(listing, index, INK_SOURCE, text->str);
+	g_autofree char *label = cell_text(FIELD_SOURCE, value_span(insn->row.place, 0),
+					   listing->terminal, CODE_WIDTH);
+	g_autofree char *source = g_strdup(insn->own_source && !same_line ? insn->own_source : "");
+	g_autofree char *text =
+		g_strdup_printf("%s  %s", label, g_strstrip(g_strdelimit(source, "\t", ' ')));
+
+	write_note(listing, index, INK_SOURCE, text);
 }
 
 static void write_loop(const struct listing *listing, uint32_t index, const struct loop_row *loop)
@@ -249,8 +247,7 @@ static void write_insn(const struct listing *listing, uint32_t index, bool after
 		if (loop->first == place->address)
 			write_loop(listing, index, loop);
 	}
-	if ((insn->starts_line || after_gap) && get_file(place).known && get_line(place).known)
-		write_source(listing, index);
+	write_source(listing, index, after_gap);
 	write_figures(listing, insn,
 		      !index || insn[-1].heat != insn->heat || insn[-1].cycles.kind || insn->loop);
 	write_brackets(listing, index, false);

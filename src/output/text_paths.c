@@ -26,9 +26,10 @@ static void write_heading(FILE *out, const struct terminal *terminal,
 	g_autofree char *share = cell_percent(path->row.share), *count = cell_count(path->count);
 	g_autofree char *place = cell_text(FIELD_PLACE, span, terminal, PROSE_NAME_WIDTH);
 	g_autofree char *source = cell_text(FIELD_SOURCE, span, terminal, PROSE_NAME_WIDTH);
-	g_autofree char *text = g_strdup_printf("%s %s %s, %s (%.0f%% of its samples: %s)", share,
-						path->ahead ? "from" : "into", place, source,
-						path->path_share.value, count);
+	g_autofree char *text =
+		g_strdup_printf("%s %s %s, %s (%s sample%s, %.0f%% of the spot)", share,
+				path->ahead ? "from" : "into", place, source, count,
+				path->count == 1 ? "" : "s", path->path_share.value);
 
 	fputc('\n', out);
 	terminal_paragraph(out, terminal, INK_BOLD, TEXT_INDENT, text);

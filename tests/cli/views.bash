@@ -18,13 +18,18 @@ record_thirds() {
 		'sample x=50 ip=h+8 h+32>h+8:10 h+32>h+8:10 h+32>h+8:10'
 }
 
+# jumps_of PROGRAM FUNCTION: its direct jumps, one a line, as entries of a script.
+jumps_of() {
+	objdump -d --no-show-raw-insn "--disassemble=$2" "$1" |
+		sed -nE 's/^ *([0-9a-f]+):\sj[a-z]+ +([0-9a-f]+) .*/@0x\1>@0x\2/p'
+}
+
 # record_sort OUT PROGRAM [TRIPS [CYCLES]]: the selection sort at -O0, whose inner loop makes TRIPS
 # trips (a multiple of 10) with CYCLES for its comparison. One trip in ten finds a lesser number.
 record_sort() {
-	local out=$1 program=$2 trips=${3:-250} cycles=${4:-4} name=${SORT_NAME:-selection_sort} jumps
+	local out=$1 program=$2 trips=${3:-250} cycles=${4:-4} jumps
 
-	mapfile -t jumps < <(objdump -d --no-show-raw-insn "--disassemble=$name" "$program" |
-		sed -nE 's/^ *([0-9a-f]+):\sj[a-z]+ +([0-9a-f]+) .*/@0x\1>@0x\2/p')
+	mapfile -t jumps < <(jumps_of "$program" selection_sort)
 	local enter=${jumps[1]} skip=${jumps[2]} inner=${jumps[3]} outer=${jumps[4]}
 
 	"$TOOLS/mkperf" "$out" 'process 7 sort' "map $program" \
@@ -41,4 +46,15 @@ fits() {
 # Runs a command line with a terminal as its output.
 on_terminal() {
 	TERM=xterm script -qec "$1" /dev/null </dev/null
+}
+
+# A column of the last `run`'s CSV, without its heading.
+csv_column() {
+	python3 -c 'import csv, sys; [print(row[sys.argv[1]]) for row in csv.DictReader(sys.stdin)]' \
+		"$1" <<<"$output"
+}
+
+# Runs the command that the last `run`'s report ends with.
+closing_command() {
+	bash -c "$(sed '1,/^Next, /d' <<<"$output")"
 }
