@@ -1,5 +1,5 @@
 # Sourced by every benchmark. From the environment:
-#   PERF   the perf to compare with; it must be 6.3 or later to read cycle counts
+#   PERF   the perf to compare with; by default the one that `make bench` fetched, or the system's
 #   RUNS   how often `measure` runs a command; the fastest run counts
 #   ONLY   a regular expression; `section`s whose titles do not match it are skipped
 # shellcheck disable=SC2034
@@ -13,7 +13,7 @@ CYCBPF=${CYCBPF:-$BUILD/cycbpf}
 TOOLS=$BUILD/tests/tools
 WORKLOADS=$BUILD/tests/workloads
 CORPUS=${CORPUS:-$ROOT/../shared/corpus}
-PERF=${PERF:-perf}
+PERF=${PERF:-$(command -v "$BUILD/perf/bin/perf" || echo perf)}
 RUNS=${RUNS:-3}
 
 # Scratch space, removed at the end along with any background jobs.
@@ -41,8 +41,10 @@ time_command() {
 	WALL_US=
 	for ((run = 0; run < RUNS; run++)); do
 		start=${EPOCHREALTIME/./}
-		/usr/bin/time -o "$WORK/time" -f '%U %S %M' "$@" >"$WORK/stdout" 2>"$WORK/stderr" ||
-			return
+		/usr/bin/time -o "$WORK/time" -f '%U %S %M' "$@" >"$WORK/stdout" 2>"$WORK/stderr" || {
+			STATUS=$? FAILED_US=$((${EPOCHREALTIME/./} - start))
+			return "$STATUS"
+		}
 		us=$((${EPOCHREALTIME/./} - start))
 		if [ -z "$WALL_US" ] || ((us < WALL_US)); then
 			read -r user system peak <"$WORK/time"
@@ -68,11 +70,18 @@ measure() {
 	print_timing "$1"
 }
 
+ratio() {
+	awk -v a="$1" -v b="$2" 'BEGIN { r = a / b; printf r < 100 ? "%.3g" : "%.0f", r }'
+}
+
 # versus LABEL COMMAND...: the same, with the ratio of its time to that of the last `measure`.
+# The command may be run under `timeout`.
 versus() {
 	if time_command "${@:2}"; then
-		print_timing "  $1" "$(awk "BEGIN { printf \"%.3g times as long\", $WALL_US / $MEASURED_US }")"
+		print_timing "  $1" "$(ratio "$WALL_US" "$MEASURED_US") times as long"
+	elif [ "$STATUS" = 124 ]; then
+		echo "  $1: stopped after $(ratio "$FAILED_US" "$MEASURED_US") times as long"
 	else
-		echo "  $1: failed with status $?: $(tail -n 1 "$WORK/stderr")"
+		echo "  $1: failed with status $STATUS: $(tail -n 1 "$WORK/stderr")"
 	fi
 }

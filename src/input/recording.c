@@ -79,6 +79,8 @@ void recording_map(struct recording *recording, const struct recorded_mapping *r
 		.binary = binary_for(recording, recorded),
 	};
 
+	if (!strcmp(recorded->path, "[kernel.kallsyms]_text"))
+		binary_set_kernel_text(mapping.binary, recorded->offset);
 	/* An old perf starts the kernel far too low, and gives its true start as the offset. */
 	if (mapping.binary->kind == BINARY_KERNEL && (int64_t)mapping.start >= 0)
 		mapping.start = recorded->offset;

@@ -56,6 +56,11 @@ setup_file() {
 	json_is '.totals.lost_by_reason == {ring_full: 461}'
 }
 
+@test "an old perf's mapping of the kernel does not swallow user code" {
+	report "$CORPUS/sandybridge-system-callchain.data" --view branches
+	json_is '[.branches[] | select(.dso == "[kernel]") | .from[:10]] | unique == ["0xffffffff"]'
+}
+
 @test "callchains reach the history view" {
 	report "$CORPUS/sandybridge-system-callchain.data" --view history
 	json_is 'any(.history[]; .callers | length > 0)'
