@@ -157,11 +157,37 @@ static bool is_jump(const struct node *node)
 	return node->flow != FLOW_CALL && node->flow != FLOW_RETURN;
 }
 
+/* All that is no call or return: what the code names, and else what was seen. */
+static GArray *find_jumps(const struct graph *graph)
+{
+	const struct points *points = &graph->points;
+	GArray *jumps = g_array_new(false, false, sizeof(struct edge));
+
+	for (uint32_t i = 0; i < graph->nr_nodes; i++) {
+		struct edge jump = { i, graph->nodes[i].target };
+
+		if (jump.to != NO_INDEX && is_jump(&graph->nodes[i]))
+			g_array_append_val(jumps, jump);
+	}
+	for (uint32_t i = 0; i < points->nr_links; i++) {
+		const struct link *link = &points->links[i];
+
+		if (link->end == NO_INDEX)
+			continue;
+
+		struct edge jump = { points->at[link->end].node, points->at[link->to].node };
+
+		if (graph->nodes[jump.from].target == NO_INDEX && is_jump(&graph->nodes[jump.from]))
+			g_array_append_val(jumps, jump);
+	}
+	return jumps;
+}
+
 /*
- * A compiler may move a function's rare paths to a function of their own. Such a part is known by
- * its name, or else by being jumped to and jumping back. Gives each region's owner, or NO_INDEX.
+ * A function's cold part is known by its name, or else by being jumped to and jumping back. Gives
+ * each region's owner, or NO_INDEX.
  */
-static uint32_t *find_cold_parts(const struct graph *graph)
+static uint32_t *find_cold_parts(const struct graph *graph, const GArray *jumps)
 {
 	const struct node *nodes = graph->nodes;
 	uint32_t nr = graph->nr_nodes ? nodes[graph->nr_nodes - 1].region + 1 : 0;
@@ -171,63 +197,52 @@ static uint32_t *find_cold_parts(const struct graph *graph)
 	memset(rejoins, 0xff, nr * sizeof(*rejoins));
 	memset(owners, 0xff, nr * sizeof(*owners));
 	for (int pass = 0; pass < 2; pass++) {
-		for (const struct node *node = nodes; node < nodes + graph->nr_nodes; node++) {
-			if (node->target == NO_INDEX || !is_jump(node) ||
-			    nodes[node->target].region == node->region)
+		for (uint32_t i = 0; i < jumps->len; i++) {
+			const struct edge *jump = &g_array_index(jumps, struct edge, i);
+			const struct node *from = &nodes[jump->from], *to = &nodes[jump->to];
+
+			if (from->region == to->region)
 				continue;
-
-			const struct node *to = &nodes[node->target];
-			const char *name = to->function ? to->function->link_name : NULL;
-
 			if (!pass && !node_is_entry(to))
-				rejoins[node->region] = to->region;
+				rejoins[from->region] = to->region;
 			else if (pass &&
-				 ((name && strstr(name, ".cold")) ||
-				  (node_is_entry(to) && rejoins[to->region] == node->region)))
-				owners[to->region] = node->region;
+				 (is_cold_part(to->function) ||
+				  (node_is_entry(to) && rejoins[to->region] == from->region)))
+				owners[to->region] = from->region;
 		}
 	}
 	return owners;
 }
 
-static void add_jump(struct builder *builder, const uint32_t *owners, struct edge edge)
-{
-	const struct node *from = &g_array_index(builder->nodes, struct node, edge.from);
-	const struct node *to = &g_array_index(builder->nodes, struct node, edge.to);
-
-	if (is_jump(from) && (from->region == to->region || owners[from->region] == to->region ||
-			      owners[to->region] == from->region))
-		g_array_append_val(builder->edges, edge);
-}
-
 /* Returns which nodes begin a function. */
-static bool *add_edges(struct builder *builder, const struct graph *graph)
+static bool *add_edges(GArray *edges, const struct graph *graph)
 {
-	g_autofree uint32_t *owners = find_cold_parts(graph);
-	const struct points *points = builder->points;
+	g_autoptr(GArray) jumps = find_jumps(graph);
+	g_autofree uint32_t *owners = find_cold_parts(graph, jumps);
+	const struct points *points = &graph->points;
+	const struct node *nodes = graph->nodes;
 	bool *is_root = g_new0(bool, graph->nr_nodes);
 
 	for (uint32_t i = 0; i < graph->nr_nodes; i++) {
-		const struct node *node = &graph->nodes[i];
 		struct edge onward = { i, i + 1 };
 
-		is_root[i] = node_is_entry(node) && owners[node->region] == NO_INDEX;
-		if (node->falls)
-			g_array_append_val(builder->edges, onward);
-		if (node->target != NO_INDEX)
-			add_jump(builder, owners, (struct edge){ i, node->target });
+		is_root[i] = node_is_entry(&nodes[i]) && owners[nodes[i].region] == NO_INDEX;
+		if (nodes[i].falls)
+			g_array_append_val(edges, onward);
 	}
-	for (const struct link *link = points->links; link < points->links + points->nr_links;
-	     link++) {
-		if (link->end == NO_INDEX)
-			continue;
+	for (uint32_t i = 0; i < jumps->len; i++) {
+		struct edge jump = g_array_index(jumps, struct edge, i);
+		uint32_t from = nodes[jump.from].region, to = nodes[jump.to].region;
 
-		struct edge edge = { points->at[link->end].node, points->at[link->to].node };
+		if (from == to || owners[from] == to || owners[to] == from)
+			g_array_append_val(edges, jump);
+	}
+	for (uint32_t i = 0; i < points->nr_links; i++) {
+		const struct link *link = &points->links[i];
 
-		if (graph->nodes[edge.from].flow == FLOW_CALL && !graph->nodes[edge.to].function)
-			is_root[edge.to] = true;
-		if (graph->nodes[edge.from].target == NO_INDEX)
-			add_jump(builder, owners, edge);
+		if (link->end != NO_INDEX && nodes[points->at[link->end].node].flow == FLOW_CALL &&
+		    !points->at[link->to].function)
+			is_root[points->at[link->to].node] = true;
 	}
 	return is_root;
 }
@@ -252,7 +267,7 @@ void graph_init(struct graph *graph, const struct evidence *evidence, GHashTable
 		graph->nodes[i].target =
 			target ? node_at(graph, graph->nodes[i].binary, target) : NO_INDEX;
 	}
-	is_root = add_edges(&builder, graph);
+	is_root = add_edges(builder.edges, graph);
 	graph->nr_edges = builder.edges->len;
 	graph->edges = (struct edge *)g_array_free(builder.edges, false);
 	graph->nodes = (struct node *)g_array_free(builder.nodes, false);

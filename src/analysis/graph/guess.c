@@ -70,7 +70,8 @@ static enum insn_flow flow_of_source(const struct guess *guess, uint32_t source)
 		return FLOW_CONDITIONAL;
 	if (guess->is_called[guess->targets[source]] && (!from->function || is_far(from, to)))
 		return FLOW_CALL;
-	if (!is_far(from, to))
+	if (!is_far(from, to) || is_cold_part(to->function) ||
+	    (is_cold_part(from->function) && !is_entry(to)))
 		return FLOW_INDIRECT_JUMP;
 	return is_entry(to) ? FLOW_CALL : FLOW_RETURN;
 }

@@ -1,6 +1,8 @@
 /* The distinct addresses in one context's rows, in order, and the branches seen between them. */
 #pragma once
 
+#include <string.h>
+
 #include "analysis/graph/buckets.h"
 #include "analysis/graph/evidence.h"
 #include "binary/insn.h"
@@ -33,6 +35,12 @@ void points_deinit(struct points *points);
 
 /* NO_INDEX if there is no such point. */
 uint32_t points_find(const struct points *points, loc_t loc);
+
+/* A compiler may move a function's rare paths to a function of their own, and name it so. */
+static inline bool is_cold_part(const struct function *function)
+{
+	return function && function->link_name && strstr(function->link_name, ".cold");
+}
 
 /* What the instruction at each point seems to do, judging by the links alone. Caller frees. */
 enum insn_flow *points_guess_flows(const struct points *points);

@@ -18,7 +18,8 @@ struct fork {
 	double onward, taken;
 	double sightings, stops;
 	double samples;
-	double dice; /* an even sequence, which is less noisy than a random one */
+	double dice, guess_dice,
+		trust_dice; /* even sequences, which are less noisy than random ones */
 };
 
 struct walker {
@@ -92,10 +93,20 @@ static void observe(struct walker *walker)
 	}
 }
 
-static double roll(struct fork *fork)
+static double roll(double *dice)
 {
-	fork->dice = fmod(fork->dice + GOLDEN_RATIO, 1);
-	return fork->dice;
+	*dice += GOLDEN_RATIO;
+	*dice -= *dice >= 1;
+	return *dice;
+}
+
+/* A branch that nearly always ends windows is seen only in special cases. True that often. */
+static bool is_unconvincing(struct fork *fork, const struct node *node)
+{
+	if (!fork->stops || node->flow != FLOW_CONDITIONAL)
+		return false;
+	return roll(&fork->trust_dice) * (fork->sightings + 2 * sqrt(fork->stops)) >
+	       fork->sightings;
 }
 
 /* Signs that a node runs, for each of its instructions. */
@@ -119,7 +130,7 @@ static bool guess_taken(struct walker *walker, uint32_t at)
 
 	double taken = liveliness(walker, node->target);
 
-	return roll(&walker->forks[at]) * (taken + liveliness(walker, at + 1)) < taken;
+	return roll(&walker->forks[at].guess_dice) * (taken + liveliness(walker, at + 1)) < taken;
 }
 
 /* Whether the node's last instruction branches this time, and where to if that is known. */
@@ -132,10 +143,10 @@ static bool choose(struct walker *walker, uint32_t at, uint32_t *target)
 		return true;
 	}
 	*target = walker->nodes[at].target;
-	if (!(fork->onward + fork->taken > 0))
+	if (!(fork->onward + fork->taken > 0) || is_unconvincing(fork, &walker->nodes[at]))
 		return guess_taken(walker, at);
 
-	double left = roll(fork) * (fork->onward + fork->taken);
+	double left = roll(&fork->dice) * (fork->onward + fork->taken);
 
 	if (left >= fork->taken)
 		return false;

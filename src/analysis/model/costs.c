@@ -63,7 +63,30 @@ static bool straddles(const struct model *model, const struct run *run)
 	return false;
 }
 
-static void spread_blocks(struct model *model)
+/* The samples in the blocks that begin at one node, and the cycles that those blocks measured. */
+struct start {
+	struct amount sampled;
+	double cycles;
+};
+
+/* What a block passes on to its nodes, which are added up into loops and functions. */
+static struct amount cost_to_spread(const struct model *model, const struct run *run,
+				    const struct start *start)
+{
+	struct amount cost = own_cost(model, run);
+
+	if (model->cost_kind != COST_SAMPLED_NS) {
+		/* All the blocks of a window err together. */
+		cost.variance *= model->window_length / MAX(run->burst, 1);
+		return cost;
+	}
+
+	double part = start->cycles ? run->flow.value * run_cycles(run) / start->cycles : 0;
+
+	return (struct amount){ part * start->sampled.value, part * start->sampled.variance };
+}
+
+static void spread_blocks(struct model *model, const struct start *starts)
 {
 	g_autofree double *guesses = find_pass_costs(model);
 	g_autofree double *unsure = g_new0(double, model->graph.nr_nodes + 1);
@@ -72,7 +95,7 @@ static void spread_blocks(struct model *model)
 		if (run->first == NO_INDEX)
 			continue;
 
-		struct amount cost = own_cost(model, run);
+		struct amount cost = cost_to_spread(model, run, &starts[run->first]);
 		double all = 0, cycles = run->flow.value * run_cycles(run);
 		bool is_shared = straddles(model, run);
 
@@ -85,9 +108,8 @@ static void spread_blocks(struct model *model)
 			traffic->cycles.value += part * cycles;
 			unsure[node] += is_shared * part * cycles;
 			/* The parts of one block err together, so their variances add up to its. */
-			if (model->cost_kind != COST_SAMPLED_NS)
-				amount_add(&traffic->cost, (struct amount){ part * cost.value,
-									    part * cost.variance });
+			amount_add(&traffic->cost,
+				   (struct amount){ part * cost.value, part * cost.variance });
 		}
 	}
 	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
@@ -97,27 +119,50 @@ static void spread_blocks(struct model *model)
 			continue;
 		traffic->cycles.variance =
 			pow(SHARING_ERROR * unsure[node] * unsure[node] / traffic->cycles.value, 2);
-		if (model->cost_kind == COST_MEASURED_NS)
+		if (model->cost_kind != COST_SAMPLED_NS ||
+		    model->evidence->stream->trigger == TRIGGER_CYCLES)
 			traffic->cost.variance +=
-				traffic->cycles.variance / model->ghz / model->ghz;
+				pow(traffic->cost.value, 2) * amount_doubt(traffic->cycles);
 	}
 }
 
-static void add_samples(struct model *model, const struct evidence *evidence, bool are_cost)
+/*
+ * A counter's interrupt comes several instructions late, and so charges a loop with the slow code
+ * before it. Where blocks have cycles, such a sample therefore counts for its block as a whole.
+ */
+static bool counts_for_block(const struct model *model, uint32_t node, uint32_t anchor)
+{
+	const struct stream *stream = model->evidence->stream;
+
+	return stream->trigger == TRIGGER_CYCLES && !stream->ahead && anchor <= node &&
+	       model->graph.nodes[anchor].region == model->graph.nodes[node].region;
+}
+
+static void add_samples(struct model *model, const struct evidence *evidence, struct start *starts)
 {
 	double unit = evidence->stream->trigger == TRIGGER_CYCLES ? 1 / model->ghz : 1;
+	bool has_blocks = false;
 
+	model_for_each_run(run, model) {
+		has_blocks |= run->first != NO_INDEX;
+		if (run->first != NO_INDEX)
+			starts[run->first].cycles += run->flow.value * run_cycles(run);
+	}
 	for (uint32_t i = 0; i < evidence->samples->len; i++) {
 		const struct sample_row *sample = evidence->samples->pdata[i];
-		uint32_t node = graph_node(&model->graph, sample->ip ? sample->ip : sample->anchor);
+		uint32_t anchor = graph_node(&model->graph, sample->anchor);
+		uint32_t node = sample->ip ? graph_node(&model->graph, sample->ip) : anchor;
 
 		if (node == NO_INDEX || !sample->count)
 			continue;
 		model->traffic[node].samples += (double)sample->count;
-		if (are_cost)
-			amount_add(&model->traffic[node].cost,
-				   amount_in_doubt(unit * (double)sample->weight,
-						   1 / (double)sample->count));
+		if (model->cost_kind != COST_SAMPLED_NS && has_blocks)
+			continue;
+		amount_add(
+			counts_for_block(model, node, anchor) && starts[anchor].cycles
+				? &starts[anchor].sampled
+				: &model->traffic[node].cost,
+			amount_in_doubt(unit * (double)sample->weight, 1 / (double)sample->count));
 	}
 }
 
@@ -125,16 +170,14 @@ void model_find_costs(struct model *model)
 {
 	const struct evidence *clock =
 		model->evidence->timer ? model->evidence->timer : model->evidence;
-	bool has_blocks = false;
+	g_autofree struct start *starts = g_new0(struct start, model->graph.nr_nodes + 1);
 
-	model_for_each_run(run, model)
-		has_blocks |= run->first != NO_INDEX;
 	if (triggered_by_time(clock->stream))
 		model->cost_kind = COST_SAMPLED_NS;
 	else
 		model->cost_kind = model->evidence->has_cycles ? COST_MEASURED_NS : COST_EXECUTIONS;
-	spread_blocks(model);
-	add_samples(model, clock, model->cost_kind == COST_SAMPLED_NS || !has_blocks);
+	add_samples(model, clock, starts);
+	spread_blocks(model, starts);
 }
 
 struct amount model_block_cost(const struct model *model, const struct run *run)

@@ -11,6 +11,8 @@
 #define TRIPS_DOUBT 0.0001
 /* A range for the callees' cost that is narrower than this leaves a figure a measurement. */
 #define SURE_OF_CALLEES 1.1
+/* One that is wider than this leaves no time for an iteration. */
+#define OPEN_CALLEES 4
 /* A share that callees leave open by this many points, and by a factor of two, is only a bound. */
 #define OPEN_POINTS 20
 #define FEW_EXITS_DOUBT 0.2
@@ -24,6 +26,7 @@ struct loop_sum {
 	struct loop_row row; /* without figures */
 	struct amount iterations, visits;
 	double sighting;
+	bool may_idle; /* a visit may have no trips */
 	struct cost cost;
 	struct amount own;
 	struct timing timing;
@@ -55,8 +58,7 @@ static void describe(struct loop_row *row, const struct sums *sums, const struct
 			model->graph.nodes[model->graph.nesting.loops[nest->parent].header].address;
 }
 
-/* The trips that a loop's counter gave count beside its exits, unless too few of those were seen.
- */
+/* The trips from a loop's counter count beside its exits, unless too few of those were seen. */
 static void add_trips(struct loop_sum *sum, const struct loop *loop)
 {
 	double trips = loop->counted_trips.value, doubt = amount_doubt(loop->counted_trips);
@@ -91,6 +93,7 @@ static void add_loop(struct sums *sums, const struct model *model, uint32_t inde
 
 	describe(&sum->row, sums, model, index);
 	add_trips(sum, loop);
+	sum->may_idle |= loop->tests_first;
 	timing_add(&sum->timing, sums, model, loop->iterations, loop->cost.amount,
 		   model->scales[index]);
 	if (model->evidence->has_cycles)
@@ -124,10 +127,12 @@ static struct figure trips_of(const struct loop_sum *sum)
 		struct figure count = figure_of_count(
 			visits,
 			amount_doubt(sum->visits) + amount_doubt(sum->iterations) + TRIPS_DOUBT);
+		double fewest = !sum->may_idle;
 
 		if (count.high <= WIDEST_TRIPS * count.low)
-			return (struct figure){ FIGURE_ESTIMATED, iterations / visits,
-						iterations / count.high, iterations / count.low };
+			return (struct figure){ FIGURE_ESTIMATED, MAX(iterations / visits, fewest),
+						MAX(iterations / count.high, fewest),
+						MAX(iterations / count.low, fewest) };
 		most_visits = MAX(most_visits, count.high);
 	}
 	if (iterations / most_visits < 2)
@@ -141,6 +146,8 @@ static struct figure with_callees(struct figure figure, const struct cost *cost)
 {
 	if (!figure.kind || !(cost->amount.value > 0))
 		return figure;
+	if (cost->most > OPEN_CALLEES * cost->least)
+		return (struct figure){ 0 };
 	figure.low *= cost->least / cost->amount.value;
 	figure.high *= cost->most / cost->amount.value;
 	if (cost->most > SURE_OF_CALLEES * cost->least)

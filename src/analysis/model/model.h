@@ -28,6 +28,7 @@ struct run {
 struct traffic {
 	struct amount flow;
 	struct amount taken, onward; /* by how its last instruction went */
+	double inferred_onward;
 	double unnoticed; /* the share that could go either way unseen, as windows end here */
 	struct amount cost;
 	double samples;
@@ -77,6 +78,7 @@ struct model {
 	struct amount *scales; /* for each group, the executions in a unit of flow; 0 if unknown */
 	GArray *ties;	       /* struct tie */
 
+	double window_length; /* in entries */
 	double block_share; /* of all entries: a block's flow times this is its flow as a branch */
 	enum cost_kind cost_kind;
 	double ghz;		     /* the clock rate, or else NOMINAL_GHZ */

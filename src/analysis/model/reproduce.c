@@ -9,13 +9,14 @@
 #include "analysis/model/balance.h"
 #include "analysis/model/windows.h"
 
-/* The most windows that a prior is worth within its group. */
-#define ANCHOR_STRENGTH 10
+/* The windows that a prior is worth within its group, and the fewest for the group as a whole. */
+#define ANCHOR_STRENGTH 6
+#define GROUP_STRENGTH 2
 
 struct group {
 	double flow, windows, strength; /* the last is a sum over windows */
 	double claims;			/* of its anchors on its spill */
-	double seen;			/* in windows' worth, while it has no anchor */
+	double seen;			/* in windows' worth */
 	uint32_t pool;			/* its spill is the next of the network's nodes */
 };
 
@@ -91,7 +92,7 @@ static void add_pools(struct market *market)
 		if (!prior->windows)
 			continue;
 
-		double trade = MIN(prior->strength, 10) * prior->flow / prior->windows;
+		double trade = ANCHOR_STRENGTH * prior->flow / prior->windows;
 
 		network_add(network, number, group->pool, trade);
 		network_add(network, group->pool, number, trade);
@@ -100,27 +101,43 @@ static void add_pools(struct market *market)
 		network_add(network, market->spill, number,
 			    claim(prior, group->windows) / market->claims);
 		network->leaks[group->pool] = network->sources[group->pool] =
-
-			group->strength / group->windows * group->flow / group->windows;
+			MAX(group->strength / group->windows, GROUP_STRENGTH) * group->flow /
+			group->windows;
 	}
 }
 
-static void add_sightings(struct market *market)
+/* How often each node and each group was seen, in windows' worth: the samples to expect there. */
+static double *count_sightings(struct market *market)
 {
 	const struct windows *windows = market->windows;
+	double *counts = g_new0(double, windows->model->graph.nr_nodes + 1);
 
 	windows_for_each_sighting(sighting, windows) {
 		const struct origin *origin = &windows->origins[sighting->origin];
 		uint32_t seen = anchor_seen(windows, sighting);
+		double worth = sighting->weight / origin->weight * origin->count / windows->length;
 
-		if (seen != NO_INDEX && !group_of(market, seen)->windows)
-			group_of(market, seen)->seen +=
-				sighting->weight / origin->weight * origin->count / windows->length;
+		if (seen == NO_INDEX)
+			continue;
+		counts[seen] += worth;
+		group_of(market, seen)->seen += worth;
 	}
+	return counts;
+}
+
+/*
+ * The more often code is seen, the less chance explains why it has no sample: interrupts just do
+ * not land there. Its flow then stays with the windows that saw it, and does not swamp thin code.
+ */
+static void add_sightings(struct market *market)
+{
+	const struct windows *windows = market->windows;
+	g_autofree double *counts = count_sightings(market);
+
 	windows_for_each_sighting(sighting, windows) {
 		const struct origin *origin = &windows->origins[sighting->origin];
-		uint32_t from = market->numbers[origin->anchor],
-			 seen = anchor_seen(windows, sighting);
+		uint32_t from = market->numbers[origin->anchor];
+		uint32_t seen = anchor_seen(windows, sighting);
 		double flow = sighting->weight * origin->unit;
 
 		if (seen == NO_INDEX)
@@ -131,8 +148,9 @@ static void add_sightings(struct market *market)
 		if (market->priors[seen].windows)
 			network_add(&market->network, from, market->numbers[seen], flow);
 		else if (group->windows)
-			network_add(&market->network, from, group->pool + 1, flow);
-		else /* The more it is seen, the less chance explains why it has no sample. */
+			network_add(&market->network, from, group->pool + 1,
+				    flow / (1 + counts[seen]));
+		else
 			network_add(&market->network, from, market->spill,
 				    flow / (1 + group->seen));
 	}

@@ -83,7 +83,7 @@ static void find_isolation(const struct model *model, struct belief *beliefs)
 	for (uint32_t group = 0; group < model_nr_groups(model); group++)
 		if (samples[group] > leaving[group])
 			beliefs[group].isolation =
-				(1 - leaving[group] / samples[group]) / (leaving[group] + 1);
+				2 * (1 - leaving[group] / samples[group]) / (leaving[group] + 1);
 }
 
 /* Neighbours share their errors, so many of them lessen only the doubt of the step itself. */

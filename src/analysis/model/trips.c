@@ -1,21 +1,29 @@
 /* Counts each loop's iterations and its visits, whose ratio is its trips. */
+#include <math.h>
+
 #include "analysis/model/model.h"
 
 /* A header this short does nothing but test. */
 #define LONGEST_TEST 6
-/* A window that crosses a loop's border weighs by where it does so, which adds this to a count's.
- */
+#define SELDOM_REPEATS 0.6
+/* A window weighs by where it crosses a loop's border, which multiplies the variance by this. */
 #define BALANCE_NOISE (4.0 / 3)
+/* Walks leave a loop as if it had no memory, so the exits that they infer have this relative error.
+ */
+#define INFERRED_ERROR 0.5
 
 struct border {
 	struct amount entries, exits;
+	double side_entries; /* those that miss the header */
+	double inferred_exits;
+	double work;	  /* instructions times their flow */
 	double unnoticed; /* flow that could leave unseen */
 	double size;	  /* of the loop's body */
 	bool tests_last;  /* a branch that goes round again can also leave */
 };
 
 static void cross(const struct nesting *nesting, struct border *borders, struct edge edge,
-		  struct amount flow)
+		  struct amount flow, double inferred)
 {
 	uint32_t from = nesting->loop_of[edge.from];
 	uint32_t to = edge.to == NO_INDEX ? 0 : nesting->loop_of[edge.to];
@@ -23,9 +31,12 @@ static void cross(const struct nesting *nesting, struct border *borders, struct 
 	while (from != to) {
 		if (from > to) {
 			amount_add(&borders[from].exits, flow);
+			borders[from].inferred_exits += inferred;
 			from = nesting->loops[from].parent;
 		} else {
 			amount_add(&borders[to].entries, flow);
+			if (nesting->loops[to].header != edge.to)
+				borders[to].side_entries += flow.value;
 			to = nesting->loops[to].parent;
 		}
 	}
@@ -43,7 +54,8 @@ static void cross_by_branch(const struct model *model, struct border *borders,
 	if (from->flow == FLOW_RETURN || (from->flow == FLOW_NEXT && !is_local))
 		return;
 	if (from->flow != FLOW_CALL) {
-		cross(nesting, borders, (struct edge){ run->last, run->target }, run->flow);
+		cross(nesting, borders, (struct edge){ run->last, run->target }, run->flow,
+		      run->inferred);
 		return;
 	}
 	for (uint32_t loop = run->target == NO_INDEX ? 0 : nesting->loop_of[run->target]; loop;
@@ -61,11 +73,12 @@ static void survey(struct model *model, struct border *borders)
 
 		if (at + 1 < graph->nr_nodes)
 			cross(nesting, borders, (struct edge){ at, at + 1 },
-			      model->traffic[at].onward);
+			      model->traffic[at].onward, model->traffic[at].inferred_onward);
 		for (uint32_t i = nesting->loop_of[at]; i; i = nesting->loops[i].parent) {
 			struct loop *loop = &model->loops[i];
 
 			borders[i].size += node_size(node);
+			borders[i].work += node_size(node) * model->traffic[at].flow.value;
 			if (graph_can_leave(graph, i, at))
 				borders[i].unnoticed += model->traffic[at].unnoticed *
 							model->traffic[at].flow.value;
@@ -91,35 +104,44 @@ static void survey(struct model *model, struct border *borders)
 	}
 }
 
-/* The node that ends a header which does nothing but test, or else NO_INDEX. */
-static uint32_t first_test(const struct graph *graph, uint32_t loop, const struct border *border)
+/* The flow that leaves the loop by the branch that ends this node. */
+static double leaving_flow(const struct model *model, uint32_t loop, uint32_t at,
+			   const struct border *border)
 {
-	uint32_t at = graph->nesting.loops[loop].header;
+	const struct graph *graph = &model->graph;
+	const struct traffic *traffic = &model->traffic[at];
+
+	if (graph->nodes[at].falls && !nesting_holds(&graph->nesting, loop, at + 1))
+		return traffic->onward.value;
+	if (graph->nodes[at].target != NO_INDEX)
+		return graph_can_leave(graph, loop, at) ? traffic->taken.value : 0;
+	/* Without the code, the branch's targets are known only from its runs. */
+	return traffic->taken.value <= border->exits.value * (1 + 1e-9) ? traffic->taken.value : 0;
+}
+
+/*
+ * Finds whether the header does nothing but test, and returns the flow that leaves from it if so.
+ * A header that does most of the work and usually leaves is the body of a loop that seldom repeats.
+ */
+static double idle_passes(struct model *model, uint32_t loop, const struct border *border)
+{
+	const struct graph *graph = &model->graph;
+	uint32_t header = graph->nesting.loops[loop].header, at = header;
 	double size = node_size(&graph->nodes[at]);
 
 	while (graph->nodes[at].flow == FLOW_CALL && graph->nodes[at].falls)
 		size += node_size(&graph->nodes[++at]);
 	if (border->tests_last || graph->nodes[at].flow != FLOW_CONDITIONAL ||
 	    (size > LONGEST_TEST && size > border->size / 2))
-		return NO_INDEX;
-	return at;
-}
-
-/* The flow that leaves from that test. */
-static double idle_passes(const struct model *model, uint32_t loop, const struct border *border)
-{
-	const struct graph *graph = &model->graph;
-	uint32_t at = first_test(graph, loop, border);
-
-	if (at == NO_INDEX)
 		return 0;
-	if (graph->nodes[at].falls && !nesting_holds(&graph->nesting, loop, at + 1))
-		return model->traffic[at].onward.value;
-	if (graph->nodes[at].target != NO_INDEX)
-		return graph_can_leave(graph, loop, at) ? model->traffic[at].taken.value : 0;
-	/* Without the code, the branch's targets are known only from its runs. */
-	return MIN(model->traffic[at].taken.value, border->exits.value) *
-	       (model->traffic[at].taken.value <= border->exits.value * (1 + 1e-9));
+
+	double passes = traffic_passes(&model->traffic[at]).value;
+	double leaving = leaving_flow(model, loop, at, border);
+
+	if (leaving > SELDOM_REPEATS * passes && (at != header || size * passes > border->work / 2))
+		return 0;
+	model->loops[loop].tests_first = graph_can_leave(graph, loop, at);
+	return leaving;
 }
 
 /*
@@ -162,14 +184,14 @@ void model_count_trips(struct model *model)
 		struct loop *loop = &model->loops[i];
 		uint32_t header = nesting->loops[i].header;
 		struct amount passes = traffic_passes(&model->traffic[header]);
-		uint32_t test = first_test(&model->graph, i, &borders[i]);
+		double iterations =
+			passes.value - idle_passes(model, i, &borders[i]) + borders[i].side_entries;
 
-		loop->tests_first = test != NO_INDEX && graph_can_leave(&model->graph, i, test);
-		loop->iterations =
-			amount_in_doubt(MAX(passes.value - idle_passes(model, i, &borders[i]), 0),
-					amount_doubt(passes));
+		loop->iterations = amount_in_doubt(MAX(iterations, 0),
+						   passes.value > 0 ? amount_doubt(passes) : 1);
 		loop->visits = visits_of(model, &borders[i]);
-		loop->visits.variance += borders[i].unnoticed * borders[i].unnoticed;
+		loop->visits.variance += pow(borders[i].unnoticed, 2) +
+					 pow(INFERRED_ERROR * borders[i].inferred_exits, 2);
 		loop->sighting =
 			MAX(passes.value / MAX(sightings[header], 1), borders[i].unnoticed);
 	}

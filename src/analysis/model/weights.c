@@ -10,6 +10,9 @@
 #define USUAL_LENGTH 32
 #define FEWEST_FULL_WINDOWS 0.01 /* a share; fewer say nothing of the length */
 #define ROUNDS 2
+/* Without cycle counts: the instructions that a taken branch is worth, and their rate. */
+#define BRANCH_INSTRUCTIONS 10
+#define USUAL_IPC 2
 #define LEAST_RELEVANCE 1e-9
 /* The most windows that a count of the trigger's events in a block is worth. */
 #define COUNTED_STRENGTH 300
@@ -154,10 +157,13 @@ static double counted_events(const struct model *model, const struct run *run)
 
 static double guessed_events(const struct model *model, double instructions)
 {
+	double cycles = (instructions + BRANCH_INSTRUCTIONS) / USUAL_IPC;
+
 	switch (model->evidence->stream->trigger) {
 	case TRIGGER_CLOCK:
-		return instructions / model->ghz;
+		return cycles / model->ghz;
 	case TRIGGER_CYCLES:
+		return cycles;
 	case TRIGGER_INSTRUCTIONS:
 	case TRIGGER_OTHER:
 		return instructions;
@@ -264,6 +270,7 @@ static void find_units(struct windows *windows, const struct prior *priors)
 				       entries[origin->anchor];
 }
 
+/* No window may stand for more than its whole group; the others share the excess. */
 static void even_out(const struct windows *windows, struct prior *priors)
 {
 	const struct model *model = windows->model;
@@ -349,6 +356,7 @@ static void add_unpaired(struct windows *windows, const struct paired *paired)
 				    group_counts[model_group(model, run->target)]);
 		double burst = 1 + (windows->length - 1) * (double)run->row->count / MAX(around, 1);
 
+		run->burst = MAX(run->burst, burst);
 		amount_add(&run->flow, amount_in_doubt(unit * weight, MIN(burst / count, 1)));
 	}
 }
@@ -486,6 +494,7 @@ void model_weigh(struct model *model)
 		if (!nr_seen)
 			break;
 	}
+	model->window_length = windows.length;
 	doubt_inferred(model);
 	scale_blocks(model);
 	normalise(&windows);
