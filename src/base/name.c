@@ -64,7 +64,7 @@ static const char *token_end(const char *name, const char *at)
 			length = 2;
 		if (!length)
 			depth += !!strchr("<([{", *at) - !!strchr(">)]}", *at);
-		at += MAX(length, 1);
+		at = length ? at + length : g_utf8_next_char(at);
 	} while (*at && depth > 0);
 	return at;
 }

@@ -115,7 +115,7 @@ static int run(int argc, char **argv)
 		       "  cycbpf diff before.cyc after.cyc --view loops --sort cycles_change",
 		.children = report_children,
 	};
-	struct options opts = { .resolve.want = WANT_ALL };
+	struct options opts = { .resolve = { .want = WANT_ALL, .files_are_shared = true } };
 
 	command_parse(&argp, argc, argv, &opts);
 

@@ -178,7 +178,7 @@ static char *find_stall(const struct analysis *analysis, const struct terminal *
 {
 	for_each_row(struct block_row, block, analysis->rows[VIEW_BLOCKS]) {
 		if (block->row.share.value < MIN_SHARE || !is_below(block->ipc, STALL_IPC) ||
-		    block->avg_cycles.low < STALL_CYCLES)
+		    block->avg_cycles.low < STALL_CYCLES || block->count < MIN_COUNT)
 			continue;
 
 		g_autofree char *where = cell_where(&block->row.place, terminal);

@@ -4,6 +4,7 @@
 
 #define SIGNIFICANT 1e5 /* six digits */
 #define MAX_DECIMALS 12
+#define SMALLEST_PLAIN 1e-7
 
 /* printf() would take most of the time of a large report. */
 static inline void append_digits(GString *out, uint64_t number, unsigned int base, int decimals)
@@ -23,7 +24,7 @@ static void append_real(GString *out, double value)
 {
 	int decimals = 0;
 
-	if (!(fabs(value) < 0x1p63)) {
+	if (!(fabs(value) < 0x1p63) || (value && fabs(value) < SMALLEST_PLAIN)) {
 		g_string_append_printf(out, "%g", value);
 		return;
 	}

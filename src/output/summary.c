@@ -154,6 +154,14 @@ static const char *why_unsampled(const struct profile *profile)
 		       : " (tasks too short to sample; see -F)";
 }
 
+static bool has_filtered_stream(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->contexts->len; i++)
+		if (profile_context(profile, i)->stream.filtered)
+			return true;
+	return false;
+}
+
 static bool has_cycles(const GArray *rows, size_t offset)
 {
 	for (uint32_t i = 0; rows && i < rows->len; i++)
@@ -184,7 +192,7 @@ char *summary_caveats(const struct analysis *analysis, const struct terminal *te
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	say_reasons(text, profile, TALLY_LOST, "Lost:");
-	say_reasons(text, profile, TALLY_DISCARDED, "Entries discarded:");
+	say_reasons(text, profile, TALLY_DISCARDED, "Discarded:");
 	say_reasons(text, profile, TALLY_DROPPED, "No room for:");
 	say_reasons(text, profile, TALLY_WINDOW_END, "Windows ended:");
 	if (!isnan(unsampled))
@@ -194,6 +202,9 @@ char *summary_caveats(const struct analysis *analysis, const struct terminal *te
 		g_string_append_printf(text,
 				       "With so few samples, a share may be %.0f points out. ",
 				       WORST_SHARE_ERROR / sqrt((double)profile->samples));
+	if (has_filtered_stream(profile))
+		g_string_append(text, "Only some branches were recorded, and those give no blocks; "
+				      "record with perf record -b. ");
 	say_cycles(text, analysis);
 	if (!analysis->share_of_time)
 		g_string_append(text, "Time is unknown, so shares are of executions. ");

@@ -48,7 +48,7 @@ void terminal_put(FILE *out, const struct terminal *terminal, enum ink ink, cons
 {
 	static const char *const codes[] = {
 		[INK_BOLD] = "1",  [INK_DIM] = "2",   [INK_HOT] = "1;31",
-		[INK_WARM] = "33", [INK_GOOD] = "32", [INK_SOURCE] = "36",
+		[INK_WARM] = "35", [INK_GOOD] = "32", [INK_SOURCE] = "36",
 	};
 
 	if (terminal->colour && ink != INK_PLAIN && *text)

@@ -65,7 +65,7 @@ history_json() {
 	history_json
 	json_is '.history[0].steps[-1] | [.symbol, .to_symbol, .end] == ["g", "f", null]'
 	run -0 "$CYCBPF" report a.data
-	[[ $output == *"Taken branches"*"g+0x14"*"f+0x0"* ]]
+	[[ $(prose) == *"Taken branches"*"g+0x14"*"f+0x0"*"give no blocks"* ]]
 }
 
 @test "the table of paths is bounded, and says what it dropped" {
@@ -76,7 +76,7 @@ history_json() {
 	json_is '.totals.dropped.paths > 0 and (.history | length) <= 32768 and
 		(.history | map(.count) | add) + .totals.dropped.paths == .totals.samples'
 	run -0 "$CYCBPF" report a.data --view history
-	[[ $(tr '\n' ' ' <<<"$output") =~ No\ room\ for:\ [0-9,]+\ paths ]]
+	[[ $(prose) =~ No\ room\ for:\ [0-9,]+\ paths ]]
 }
 
 @test "real recordings give paths, with callers where they have call chains" {

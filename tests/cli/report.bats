@@ -99,7 +99,8 @@ sort_address() {
 	json_is '.loops[0].cycles_per_iteration == null and .branches[0].mispredicted == null'
 	json_is '.cyc_hist[0] | .cycles_aggr == null and .num_aggr == 27'
 	run -0 "$CYCBPF" report a.data --view blocks --format csv
-	[ "$(csv_column avg_cycles)" = "" ] && [ "$(csv_column count)" = 18 ]
+	[ "$(csv_column avg_cycles)" = "" ]
+	[ "$(csv_column count)" = 18 ]
 	run -0 "$CYCBPF" report a.data
 	[[ $output =~ execs\ +cycles.*100.00%\ +-\  ]]
 }

@@ -5,18 +5,13 @@ load views
 
 # _Z name of app::detail::Sorter<std::vector<int>, std::greater<int>>::run(std::vector<int>&)
 CXX_NAME=_ZN3app6detail6SorterISt6vectorIiSaIiEESt7greaterIiEE3runERS4_
-RUST_NAME='_ZN64_$LT$app..table..Table$LT$K$GT$$u20$as$u20$core..fmt..Ordering$GT$4sort17h0123456789abcdefE'
+RUST_NAME='_ZN66_$LT$app..table..Table$LT$K$GT$$u20$as$u20$core..fmt..Ordering$GT$4sort17h0123456789abcdefE'
 
 # Records the sort, and then gives its function another name.
 record_renamed() {
 	cp "$WORKLOADS/sort" sort
 	record_sort a.data "$PWD/sort"
 	objcopy --redefine-sym "selection_sort=$1" sort
-}
-
-# The last `run`'s output as one line, for sentences that may have been wrapped.
-prose() {
-	tr -s ' \n' ' ' <<<"$output"
 }
 
 @test "the default report answers first, and ends with a command that works" {
@@ -31,7 +26,7 @@ prose() {
 }
 
 @test "without a hot loop the answer is a function, and without names a block" {
-	"$TOOLS/mkperf" a.data 'map self' 'block x=90 g+8..g+32:10' 'sample f+32>f+8:10 f+32>f+8:10'
+	"$TOOLS/mkperf" a.data 'map self' 'sample x=90 g+32>h:10 h+9>g+8' 'sample f+32>f+8:10 f+32>f+8:10'
 	run -0 "$CYCBPF" report a.data
 	[[ ${lines[1]} == *"% of the time: the function g in mkperf." ]]
 	"$TOOLS/mkperf" a.data 'map /missing/prog 0x10000 0x1000' \

@@ -58,3 +58,8 @@ csv_column() {
 closing_command() {
 	bash -c "$(sed '1,/^Next, /d' <<<"$output")"
 }
+
+# The last `run`'s output as one line, for sentences that may have been wrapped.
+prose() {
+	tr -s ' \n' ' ' <<<"$output"
+}

@@ -1,8 +1,6 @@
 /* Random recordings under random filters: a filter selects rows, and changes no share's meaning. */
 #include "support/unit.h"
 
-#include <math.h>
-
 #include "analysis/analysis.h"
 #include "support/script.h"
 
@@ -126,16 +124,19 @@ static void check_profile(GRand *random, const struct profile *profile)
 	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
 		part[i] = analyse_both_ways(profile, &filters[i]);
 	for (int view = 0; view < NR_VIEWS; view++) {
-		/* A place keeps its absolute share, and the processes' parts add up to the whole.
-		 */
+		/* A place keeps its absolute share. */
 		assert_float_equal(total(part[2], view, &none), total(whole, view, &filters[2]),
 				   1e-4);
 		assert_float_equal(total(part[3], view, &none), total(whole, view, &filters[3]),
 				   1e-4);
 		assert_float_equal(total(part[4], view, &none), total(part[1], view, &filters[4]),
 				   1e-4);
-		assert_float_equal(total(part[0], view, &none) + total(part[1], view, &none),
-				   total(whole, view, &none), 1e-4);
+
+		/* The processes add up to the whole, but for spots to which one has no path. */
+		double rest = total(whole, view, &none) - total(part[0], view, &none) -
+			      total(part[1], view, &none);
+
+		assert_true(rest > -1e-4 && (rest < 1e-4 || view == VIEW_HISTORY));
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
 		analysis_free(part[i]);
