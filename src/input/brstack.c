@@ -14,6 +14,7 @@
 
 #define MAX_LINE_BYTES (FEED_MAX_NEED - 1)
 #define MAX_TEXT_EVENTS 256
+#define IP_COLUMNS 17
 #define RECORD_PREFIX "PERF_RECORD_"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 /* How near to its newest entry a number must be to pass for the sampled address. */
@@ -27,7 +28,7 @@ struct reader {
 	GHashTable *streams; /* by event */
 	struct stream unnamed;
 	pid_t last_mapper;
-	bool several_mappers;
+	bool several_mappers, guessed_process;
 	int error; /* once set, it has been said and reading ends */
 
 	/* The sample in hand. */
@@ -95,6 +96,7 @@ static void begin_sample(struct reader *reader, uint32_t nr_entries)
 	if (heading->pid_or_ip)
 		choose_pid_or_ip(reader, nr_entries);
 	reader->has_heading = true;
+	reader->guessed_process |= !heading->pid && reader->several_mappers;
 	reader->window = (struct window){
 		.stream = stream_for(reader, heading->event),
 		.core_type = heading->event ? core_type_in(heading->event) : NULL,
@@ -201,13 +203,16 @@ static void read_record(struct reader *reader, const char *record)
 	reader->several_mappers |= earlier_mapper && earlier_mapper != reader->last_mapper;
 }
 
-/* A frame is an address after a tab, or on its own where an editor has made that spaces. */
+/*
+ * A frame is an address after a tab. Where an editor has made that spaces, it is still wider than
+ * the PID or sampled address that stands alone when a stack is empty.
+ */
 static bool read_frame(struct reader *reader, const char *line)
 {
 	char *end;
 	uint64_t address = g_ascii_strtoull(line, &end, 16);
 
-	if (end == line || !g_ascii_isspace(*line) || (*end && (*end != ' ' || *line != '\t')))
+	if (end == line || (*line == '\t' ? *end && *end != ' ' : *end || end - line <= IP_COLUMNS))
 		return false;
 	if (reader->nr_frames < WINDOW_MAX_FRAMES)
 		reader->frames[reader->nr_frames++] = address;
@@ -263,7 +268,7 @@ static int foreign(const char *name)
 {
 	return log_error(-EINVAL,
 			 "%s is not perf.data, a .cyc profile, or text with branch stacks "
-			 "(`perf script -F pid,ip,brstack --show-mmap-events`)",
+			 "(`perf script " PERF_SCRIPT_FIELDS "`)",
 			 name);
 }
 
@@ -314,6 +319,10 @@ static int read_lines(struct reader *reader)
 		return reader->error;
 	if (!collector_profile(reader->recording.collector)->entries)
 		return foreign(name);
+	if (reader->guessed_process)
+		log_warning("%s has several processes but samples without a PID, which go to the "
+			    "last to map code; add pid to the fields of `perf script`",
+			    name);
 	if (reader->nr_strange_lines)
 		log_warning("%s: skipped %" PRIu64
 			    " lines that are not samples, from line %" PRIu64,

@@ -4,5 +4,8 @@
 #include "input/feed.h"
 #include "input/input.h"
 
+/* What messages tell users to ask perf for. */
+#define PERF_SCRIPT_FIELDS "-F pid,ip,brstack --show-mmap-events"
+
 int brstack_read(struct feed *feed, const char *name, const struct input_opts *opts,
 		 struct profile **out);

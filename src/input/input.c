@@ -45,7 +45,7 @@ static const char *remedy_for(const struct feed *feed)
 		{ "\xff\xfe", "is UTF-16; save it as UTF-8" },
 		{ "\xfe\xff", "is UTF-16; save it as UTF-8" },
 		{ "2ELIFREP", "comes from a big-endian machine; convert it with "
-			      "`perf script -F pid,ip,brstack --show-mmap-events`" },
+			      "`perf script " PERF_SCRIPT_FIELDS "`" },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)

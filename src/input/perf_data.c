@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "input/brstack.h"
 #include "input/perf_features.h"
 #include "input/perf_stream.h"
 
@@ -167,7 +168,8 @@ static int read_file_mode(struct perf_file *file)
 	if (has_feature(header, FEATURE_DIR_FORMAT))
 		return log_error(-ENOTSUP,
 				 "%s is part of a `perf record --threads` directory; "
-				 "join it with `perf inject -i DIRECTORY -o FILE`",
+				 "pipe it in with `perf script -i DIRECTORY " PERF_SCRIPT_FIELDS
+				 "`",
 				 stream->recording->name);
 	stream->cut_short = !finished;
 	err = reach_records(file);

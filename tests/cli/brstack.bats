@@ -60,6 +60,17 @@ is_two_stacks() {
 	json_is '[.functions[].comm] | unique == ["server"]'
 }
 
+@test "a PID or address alone on a line is not taken for a caller" {
+	printf '%s\n' "$MMAP" "${MMAP//77/90}2" '     77 ' $'\t          401014' '                  401808' \
+		" $STACK" '' "     77 $STACK" >perf.txt
+	is_two_stacks perf.txt
+	[[ $stderr != *PID* ]]
+	printf '%7s \n %16s\n' 77 40101a 77 40101a >>perf.txt
+	report perf.txt
+	json_is '.totals.samples == 6'
+	[[ $stderr == *"samples without a PID"* ]]
+}
+
 @test "what an entry does not say stays unknown" {
 	for flags in '' /- /-/-/-/0; do
 		echo "0x1020/0x1010$flags 0x1020/0x1010$flags" >perf.txt

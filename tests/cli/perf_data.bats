@@ -180,7 +180,7 @@ SAMPLE='sample 0x401020>0x401010:3 0x401020>0x401010:3'
 	refused swapped.data big-endian
 	cp good.data folder/data
 	patch_bytes folder/data 75 '\x01'
-	refused folder "perf inject"
+	refused folder "perf script -i DIRECTORY"
 }
 
 @test "a recording without branch stacks, or without samples, says so" {
