@@ -18,8 +18,8 @@
 struct watched_branch {
 	__u64 runtime_addr;
 	__s64 difference, stride;
-	__u32 run;	  /* of the interpreter, in which the rest was set */
-	__u32 first_pass; /* its number among the passes over all branches */
+	__u32 run;		     /* of the interpreter, in which the rest was set */
+	__u32 first_pass, last_pass; /* their numbers among the passes over all branches */
 	__u16 lap_from;
 	__u8 passes; /* in a row, going one way */
 	__u8 way;
@@ -39,13 +39,13 @@ struct counters {
 	/* The run's first branch, and its latest pass. A lap that passes it holds the sample. */
 	__u32 opening_pass;
 	__u64 opening_addr;
+	__u32 left_from, left_at; /* the passes around the last lap of the loop last left early */
 	__u32 paired_run; /* that of the first probe, if this is the second; otherwise `run` */
 	struct counter_record record;
 	struct watched_branch branches[1 << BRANCH_HASH_BITS];
 	struct watched_step steps[1 << STEP_HASH_BITS];
 	/* Of the latest run, if it was the first probe of a pair. */
-	__u64 first_ended_ns;
-	__u32 first_tid;
+	__u64 first_of_pair, first_ended_ns;
 };
 
 /* gap_ns is that of struct counter_record. */
@@ -54,7 +54,8 @@ VM_INLINE void counters_begin(struct counters *counters, __u32 is_probe, __u32 g
 	counters->run++;
 	counters->paired_run = counters->run - !!gap_ns;
 	counters->is_probe = is_probe;
-	counters->nr_passes = counters->record.nr_events = counters->first_tid = 0;
+	counters->nr_passes = counters->record.nr_events = counters->left_at = 0;
+	counters->first_of_pair = 0;
 	counters->record.gap_ns = gap_ns;
 }
 
@@ -106,6 +107,8 @@ VM_INLINE int steer_out(struct counters *counters, struct watched_branch *branch
 
 	event->passes = branch->passes;
 	event->lap_from = branch->lap_from;
+	counters->left_from = branch->last_pass;
+	counters->left_at = counters->nr_passes;
 	branch->passes = 0;
 	branch->has_exited = branch->was_steered = 1;
 	return !branch->way;
@@ -181,6 +184,7 @@ VM_INLINE int counters_on_branch(struct counters *counters, __u64 runtime_addr, 
 			.difference = difference,
 			.run = counters->run,
 			.first_pass = counters->nr_passes,
+			.last_pass = counters->nr_passes,
 			.lap_from = counters->record.nr_events,
 			.passes = 1,
 			.way = taken,
@@ -188,6 +192,10 @@ VM_INLINE int counters_on_branch(struct counters *counters, __u64 runtime_addr, 
 		return taken;
 	}
 	branch->difference = difference;
+	/* A test that always goes one way is no exit if the loop around it was left all the same.
+	 */
+	if (branch->last_pass > counters->left_from && branch->last_pass < counters->left_at)
+		branch->passes = 0;
 	if (!branch->passes || taken != branch->way) {
 		on_turn(counters, branch, taken, stride);
 	} else if (counters->is_probe || branch->passes < 3) {
@@ -197,6 +205,7 @@ VM_INLINE int counters_on_branch(struct counters *counters, __u64 runtime_addr, 
 		taken = counters_on_repeat(counters, index, taken == taken_at_zero);
 	}
 	branch->lap_from = counters->record.nr_events;
+	branch->last_pass = counters->nr_passes;
 	return taken;
 }
 

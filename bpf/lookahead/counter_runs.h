@@ -5,8 +5,11 @@
 
 #define PROBE_BRANCHES 128
 #define PROBE_INSTRUCTIONS 800
-/* What an interrupt may add to a gap. Any more means that the thread was not running all along. */
-#define GAP_SLACK_NS 25000
+#define LONGEST_GAP_NS 1000000
+
+struct task_struct___switches {
+	unsigned long nvcsw, nivcsw;
+} __attribute__((preserve_access_index));
 
 VM_INLINE void send_counters(struct counters *counters, __u32 kind)
 {
@@ -33,13 +36,21 @@ VM_INLINE void send_trips_left(struct vm *vm)
 		send_counters(&vm->counters, RECORD_TRIPS_LEFT);
 }
 
-/* One of the two samples of a pair, which were asked for period_ns apart. */
-VM_INLINE void probe(struct vm *vm, __u64 period_ns)
+/* Tells the probes of one pair from all others, unless the thread left its CPU in between. */
+VM_INLINE __u64 name_pair(__u64 cookie)
+{
+	struct task_struct___switches *task = (void *)bpf_get_current_task();
+
+	return (cookie << 32) + BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+}
+
+/* One of the two samples of a pair. Each pair has a cookie of its own. */
+VM_INLINE void probe(struct vm *vm, __u64 cookie)
 {
 	struct counters *counters = &vm->counters;
 	__u64 began_ns = bpf_ktime_get_ns(), gap_ns = began_ns - counters->first_ended_ns;
-	__u32 tid = bpf_get_current_pid_tgid();
-	int is_second = counters->first_tid == tid && gap_ns < period_ns + GAP_SLACK_NS;
+	__u64 pair = name_pair(cookie);
+	int is_second = counters->first_of_pair == pair && gap_ns < LONGEST_GAP_NS;
 
 	vm_begin_task(vm);
 	counters_begin(counters, true, is_second ? gap_ns : 0);
@@ -48,6 +59,6 @@ VM_INLINE void probe(struct vm *vm, __u64 period_ns)
 	vm_run(vm, PROBE_BRANCHES, PROBE_INSTRUCTIONS);
 	send_counters(counters, RECORD_PROBE);
 	charge_interrupt(began_ns);
-	counters->first_tid = is_second ? 0 : tid;
+	counters->first_of_pair = is_second ? 0 : pair;
 	counters->first_ended_ns = bpf_ktime_get_ns();
 }

@@ -28,9 +28,10 @@ static bool is_steady(const struct rates *rates)
 	       rates->count * pow(2.2 * deviation, rates->count - 1) < FLUKE;
 }
 
+/* Probes that begin outside a counter's loop all meet it at its start, so ties say nothing. */
 static bool lives_long(const struct laps *laps)
 {
-	double forward = laps->forward.count;
+	double forward = laps->forward.count - laps->unmoved;
 
 	return forward >= 3 * laps->backward &&
 	       forward - laps->backward >= 3.3 * sqrt(forward + laps->backward);

@@ -15,6 +15,7 @@ struct rates {
 /* What pairs found of one counter, by enum lap_outcome. */
 struct laps {
 	struct rates forward;
+	double unmoved; /* of those */
 	double backward, unseen, confirmed, refuted;
 };
 

@@ -17,6 +17,7 @@
 #define MOST_LAPS 0.85
 /* The target runs a little differently just after it was interrupted. */
 #define RATE_DOUBT 0.0036
+#define UNCHECKED_DOUBT 0.04
 
 /* Pairs are summed up to each of these gaps: all of them, then ever shorter ones. */
 static const uint64_t reaches_us[] = { UINT64_MAX, 128, 64 };
@@ -35,8 +36,9 @@ struct inner_loop {
 	struct rates visits[NR_REACHES], passes[NR_REACHES];
 };
 
+/* The pairs that met a counter, or all of them under counter 0, by where they began. */
 struct meeting {
-	uint64_t counter, stratum;
+	uint64_t counter, group;
 	double pairs;
 };
 
@@ -47,7 +49,9 @@ struct offers {
 
 struct timer {
 	struct model *model;
-	struct table counters, meetings, inner_loops;
+	struct table counters, inner_loops;
+	struct table meetings;	/* by stratum */
+	struct table within;	/* by loop, with the loops inside it */
 	struct stratum *strata; /* for each group, then the pool */
 	uint32_t pool;
 	double all_ms;
@@ -109,6 +113,7 @@ static void add_laps(struct laps *laps, const struct lap_row *row)
 
 	if (row->outcome == LAP_FORWARD)
 		rates_add(&laps->forward, (double)row->per_ms, (double)row->gap_us, count);
+	laps->unmoved += row->outcome == LAP_FORWARD && !row->per_ms ? count : 0;
 	laps->backward += row->outcome == LAP_BACKWARD ? count : 0;
 	laps->unseen += row->outcome == LAP_UNSEEN ? count : 0;
 	laps->confirmed += row->outcome == LAP_CONFIRMED ? count : 0;
@@ -134,17 +139,29 @@ static void find_counters(struct timer *timer)
 			rates_add(row->kind == INNER_VISITS ? &loop->visits[at] : &loop->passes[at],
 				  (double)row->per_ms, (double)row->gap_us, (double)row->count);
 	}
-	for (guint i = 0; i < evidence->probes->len; i++) {
-		const struct probe_row *row = evidence->probes->pdata[i];
+}
 
-		if (row->counter)
-			((struct meeting *)TABLE_GET(&timer->meetings, row->counter,
-						     stratum_of(timer, group_at(timer, row->ip))))
-				->pairs += (double)row->count;
+static void meet(struct table *table, const struct probe_row *row, uint32_t group)
+{
+	((struct meeting *)TABLE_GET(table, row->counter, group))->pairs += (double)row->count;
+}
+
+static void find_meetings(struct timer *timer)
+{
+	const GPtrArray *probes = timer->model->evidence->probes;
+	const struct nesting *nesting = &timer->model->graph.nesting;
+
+	for (guint i = 0; i < probes->len; i++) {
+		const struct probe_row *row = probes->pdata[i];
+		uint32_t group = group_at(timer, row->ip);
+
+		meet(&timer->meetings, row, stratum_of(timer, group));
+		for (; group && group < nesting->nr_loops; group = nesting->loops[group].parent)
+			meet(&timer->within, row, group);
 	}
 	table_for_each(const struct meeting, meeting, &timer->meetings) {
 		struct counter *counter = TABLE_FIND(&timer->counters, meeting->counter);
-		struct stratum stratum = timer->strata[meeting->stratum];
+		struct stratum stratum = timer->strata[meeting->group];
 
 		if (!counter || meeting->pairs > stratum.pairs)
 			continue;
@@ -229,13 +246,17 @@ static void time_counter(struct timer *timer, struct counter *counter)
 static struct amount share_within(const struct timer *timer, const struct counter *counter,
 				  uint32_t loop)
 {
-	uint32_t stratum = stratum_of(timer, loop);
-	const struct meeting *meeting = TABLE_FIND(&timer->meetings, counter->loc, stratum);
-	double pairs = timer->strata[stratum].pairs;
+	const struct meeting *met = TABLE_FIND(&timer->within, counter->loc, loop);
+	const struct meeting *all = TABLE_FIND(&timer->within, 0, loop);
 
-	if (stratum == timer->pool || !meeting)
+	/* Its time is in callees, so all that can be checked is that it fits into the counter's. */
+	if (!all || all->pairs < MIN_STRATUM_PAIRS)
+		return amount_in_doubt(timer->model->loops[loop].cost.amount.value / NS_PER_MS <
+					       counter->ms.value / MOST_LAPS,
+				       UNCHECKED_DOUBT);
+	if (!met || met->pairs > all->pairs)
 		return (struct amount){ 0 };
-	return amount_in_doubt(meeting->pairs / pairs, 1 / meeting->pairs - 1 / pairs);
+	return amount_in_doubt(met->pairs / all->pairs, 1 / met->pairs - 1 / all->pairs);
 }
 
 static void time_inner_loop(struct timer *timer, const struct inner_loop *inner)
@@ -311,8 +332,10 @@ void counter_scales(struct model *model)
 	table_init(&timer.counters, 1, TABLE_WORDS(struct counter), TABLE_NO_CAP);
 	table_init(&timer.meetings, 2, TABLE_WORDS(struct meeting), TABLE_NO_CAP);
 	table_init(&timer.inner_loops, 2, TABLE_WORDS(struct inner_loop), TABLE_NO_CAP);
+	table_init(&timer.within, 2, TABLE_WORDS(struct meeting), TABLE_NO_CAP);
 	find_strata(&timer);
 	find_counters(&timer);
+	find_meetings(&timer);
 	table_for_each(struct counter, counter, &timer.counters) {
 		time_counter(&timer, counter);
 		g_clear_pointer(&counter->met, g_array_unref);
@@ -323,4 +346,5 @@ void counter_scales(struct model *model)
 	table_deinit(&timer.inner_loops);
 	table_deinit(&timer.counters);
 	table_deinit(&timer.meetings);
+	table_deinit(&timer.within);
 }

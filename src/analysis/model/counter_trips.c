@@ -14,7 +14,7 @@
 /* A stride is seen on the third pass, so fewer trips left than this go unreported. */
 #define FIRST_REPORTED 4
 #define MIN_SAMPLES 25
-#define MIN_PROBES 12
+#define MIN_PROBES 8
 #define MIN_VISITS 4
 /* Samples at a steady pace can beat with a loop, and tilt the density this much by chance. */
 #define BEAT_SLOPE 0.06

@@ -50,7 +50,7 @@ void counter_pairs_on_sample(struct counter_pairs *pairs, const struct sample *s
 		pairs->tid = (pid_t)sample->header.tid;
 }
 
-/* The event disables itself after two samples. Its link keeps it open, and passes on its period. */
+/* The event disables itself after two samples. Its link keeps it open. */
 static void open_pair(struct counter_pairs *pairs)
 {
 	struct perf_event_attr attr = {
@@ -63,7 +63,7 @@ static void open_pair(struct counter_pairs *pairs)
 		.disabled = 1,
 		.exclude_kernel = 1,
 	};
-	LIBBPF_OPTS(bpf_link_create_opts, link, .perf_event.bpf_cookie = attr.sample_period);
+	LIBBPF_OPTS(bpf_link_create_opts, link, .perf_event.bpf_cookie = ++pairs->nr);
 	int fd = (int)syscall(SYS_perf_event_open, &attr, pairs->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0)

@@ -8,7 +8,7 @@ struct counter_pairs {
 	int program_fd, link_fd;
 	pid_t tid;	  /* the thread for the next pair */
 	uint64_t samples; /* since the last pair */
-	uint64_t last_ns;
+	uint64_t nr, last_ns;
 };
 
 void counter_pairs_init(struct counter_pairs *pairs, const struct source_host *host,
