@@ -52,9 +52,9 @@ static struct figure with_sampling_error(const struct sum *sum, struct figure me
 	double passes = 0, squares = 0;
 
 	for (int i = 0; i < RUN_BUCKETS; i++) {
-		double low = MAX(1U << i, sum->min_cycles);
-		double high =
-			MIN(i + 1 < RUN_BUCKETS ? (2U << i) - 1 : UINT64_MAX, sum->max_cycles);
+		uint64_t top = i + 1 < RUN_BUCKETS ? (2U << i) - 1 : sum->max_cycles;
+		double low = (double)MAX(1U << i, sum->min_cycles);
+		double high = (double)MIN(top, sum->max_cycles);
 		double count = (double)sum->side.histogram[i];
 
 		passes += count;
