@@ -68,7 +68,7 @@ static void choose_pid_or_ip(struct reader *reader, uint32_t nr_entries)
 
 	if (!processes_find(reader->recording.processes, heading->pid) && nr_entries &&
 	    (heading->ip - newest->to < NEAR_BYTES || heading->ip == newest->from))
-		heading->pid = 0;
+		heading->has_pid = false;
 	else
 		heading->ip = 0;
 }
@@ -76,9 +76,9 @@ static void choose_pid_or_ip(struct reader *reader, uint32_t nr_entries)
 /* By default perf prints the thread's ID alone, while mappings are the process's. */
 static pid_t process_of(const struct reader *reader, const struct sample_heading *heading)
 {
-	if (!heading->pid)
+	if (!heading->has_pid)
 		return reader->last_mapper;
-	if (heading->pid != heading->tid || heading->pid == reader->last_mapper)
+	if (heading->pid <= 0 || heading->pid != heading->tid || heading->pid == reader->last_mapper)
 		return heading->pid;
 
 	pid_t pid = threads_pid(&reader->recording.threads, heading->tid);
@@ -96,7 +96,7 @@ static void begin_sample(struct reader *reader, uint32_t nr_entries)
 	if (heading->pid_or_ip)
 		choose_pid_or_ip(reader, nr_entries);
 	reader->has_heading = true;
-	reader->guessed_process |= !heading->pid && reader->several_mappers;
+	reader->guessed_process |= !heading->has_pid && reader->several_mappers;
 	reader->window = (struct window){
 		.stream = stream_for(reader, heading->event),
 		.core_type = heading->event ? core_type_in(heading->event) : NULL,
@@ -108,7 +108,7 @@ static void begin_sample(struct reader *reader, uint32_t nr_entries)
 	const struct process *process =
 		processes_find(reader->recording.processes, reader->window.pid);
 
-	if (heading->comm && (!heading->tid || heading->tid == reader->window.pid) &&
+	if (heading->comm && (!heading->has_pid || heading->tid == reader->window.pid) &&
 	    (!process || g_strcmp0(process->comm, heading->comm)))
 		processes_name(reader->recording.processes, reader->window.pid, heading->comm);
 }

@@ -69,6 +69,7 @@ static void parse_task(struct words *words, int nr, struct sample_heading *headi
 	if (nr && is_task(words->at[nr - 1])) {
 		char *slash;
 
+		heading->has_pid = true;
 		heading->pid = (pid_t)g_ascii_strtoll(words->at[--nr], &slash, 10);
 		heading->tid = *slash ? (pid_t)g_ascii_strtoll(slash + 1, NULL, 10) : heading->pid;
 	}
@@ -138,7 +139,7 @@ bool brstack_parse_heading(char *text, struct sample_heading *heading)
 		    made_of(words.at[at - 1], DECIMAL))
 			at--;
 		parse_labelled(&words, at, heading);
-		return heading->time_ns || heading->pid || heading->ip;
+		return heading->time_ns || heading->has_pid || heading->ip;
 	}
 	return parse_unlabelled(&words, heading);
 }

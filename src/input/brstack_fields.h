@@ -6,7 +6,8 @@
 /* What stands before a sample's entries. */
 struct sample_heading {
 	char *comm, *event; /* in the line, or NULL */
-	pid_t pid, tid;	    /* 0 if absent */
+	bool has_pid;
+	pid_t pid, tid;
 	uint64_t time_ns, period, ip;
 	/* A lone decimal number may be either, so `pid` and `ip` each hold their reading of it. */
 	bool pid_or_ip;

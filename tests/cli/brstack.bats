@@ -71,6 +71,12 @@ is_two_stacks() {
 	[[ $stderr == *"samples without a PID"* ]]
 }
 
+@test "the idle task's PID of 0 is a PID" {
+	printf '%s\n' 'PERF_RECORD_COMM: server:77/77' "$MMAP" "swapper 0 1 cycles: $STACK" >perf.txt
+	report perf.txt --view functions
+	json_is '[.functions[] | [.comm, .dso]] == [["swapper", "[unknown]"]]'
+}
+
 @test "what an entry does not say stays unknown" {
 	for flags in '' /- /-/-/-/0; do
 		echo "0x1020/0x1010$flags 0x1020/0x1010$flags" >perf.txt
