@@ -134,11 +134,29 @@ const struct symbol *symbols_find(const GArray *symbols, uint64_t address)
 	return symbol && symbol->address <= address ? symbol : NULL;
 }
 
+/* Link-time optimisation numbers the static functions that it exports, anew in each build. */
+static void cut_link_time_numbers(char *name)
+{
+	static const char *const marks[] = { ".lto_priv.", ".llvm." };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+		char *mark = strstr(name, marks[i]);
+		const char *number = mark ? mark + strlen(marks[i]) : "";
+		const char *rest = number + strspn(number, "0123456789");
+
+		if (rest > number)
+			memmove(mark, rest, strlen(rest) + 1);
+	}
+}
+
 /* Without parameters the demangler also drops the suffix, which tells a function's parts apart. */
 char *symbol_demangle(const char *link_name)
 {
 	const char *version = strchrnul(link_name, '@');
 	g_autofree char *bare = g_strndup(link_name, version - link_name);
+
+	cut_link_time_numbers(bare);
+
 	char *demangled = cplus_demangle(bare, DMGL_AUTO);
 	const char *cold = demangled ? strstr(bare, COLD_SUFFIX) : NULL;
 	char *name = g_strconcat(demangled ? demangled : bare, cold ? cold : "",

@@ -145,6 +145,8 @@ split() {
 		_ZN5space4openEv.cold space::open.cold
 		_ZN4core3fmt5write17h0123456789abcdefE core::fmt::write
 		_RNvCs1234_7mycrate4open mycrate::open
+		open.lto_priv.0 open
+		open.llvm.1234567.cold open.cold
 		_Znonsense _Znonsense
 	END
 }
