@@ -36,6 +36,27 @@ poke() {
 	everything saved.cyc 2>&1 | diff original -
 }
 
+@test "every view of a saved profile equals the original's, for each real recording" {
+	need_corpus
+	for file in "$CORPUS"/*.data "$CORPUS"/*.perfscript; do
+		"$CYCBPF" report "$file" --view all --format json >original
+		"$CYCBPF" report "$file" -o saved.cyc >/dev/null
+		"$CYCBPF" report saved.cyc --view all --format json | cmp original -
+	done
+}
+
+@test "a million real samples are saved in a thousandth of their size" {
+	need_corpus
+	"$BUILD/bench/synthesise" repeat "$CORPUS/skylake-server-pie-cycles.data" 1000000 >perf.data
+	"$CYCBPF" report perf.data --view all --format json -o saved.cyc >original
+	stat -c '%n %s' perf.data saved.cyc
+	(($(stat -c %s saved.cyc) * 1000 < $(stat -c %s perf.data)))
+	rm perf.data
+	run -0 --separate-stderr "$CYCBPF" report saved.cyc --view all --format json
+	json_is '.totals.samples == 1000000'
+	cmp original - <<<"$output"
+}
+
 @test "saving a saved profile gives the same bytes, readable by the owner alone" {
 	umask 0
 	"$CYCBPF" report - -o again.cyc <saved.cyc >/dev/null
