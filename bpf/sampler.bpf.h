@@ -239,37 +239,27 @@ static __always_inline void sample_submit(struct bpf_perf_event_data *ctx, struc
 		size += add_frames(ctx, &draft->sample, (void *)draft->entries + size);
 	if (!record_send(&draft->sample.header, sizeof(draft->sample) + size, urgent))
 		cpu->lost[LOSS_RING_FULL]++;
-	cpu->taken[pace]++;
 	cpu->taken_ns[pace] += bpf_ktime_get_ns() - draft->began_ns;
 }
 
-/*
- * Counts a tick, and returns how much of the event its sample stands for, or 0 to let it pass.
- * An inherited event keeps the period that it was born with, so it can be slowed only here.
- */
-static __always_inline __u64 weigh_tick(struct sampler_cpu *cpu, enum pace pace, __u64 period)
+/* Counts a tick, and returns how much of the event its sample stands for, or 0 for no sample. */
+static __always_inline __u64 weigh_tick(struct sampler_cpu *cpu, enum pace pace, __u64 period,
+					__u64 now_ns)
 {
-	__u64 min_period = cpu->min_period[pace];
-
 	cpu->ticks[pace]++;
 	cpu->ticked[pace] += period;
-	if (period >= min_period)
-		return period;
-	cpu->credit[pace] += period;
-	if (cpu->credit[pace] < min_period)
-		return 0;
-	cpu->credit[pace] %= min_period;
-	return min_period;
+	return now_ns < cpu->stretch_until_ns ? period * cpu->stretch / STRETCH_ONE : period;
 }
 
-static __always_inline __u64 weigh_clock_tick(struct sampler_cpu *cpu, __u64 period, bool in_kernel)
+static __always_inline __u64 weigh_clock_tick(struct sampler_cpu *cpu, __u64 period, __u64 now_ns,
+					      bool in_kernel)
 {
-	__u64 weight = weigh_tick(cpu, PACE_CLOCK, period);
+	__u64 weight = weigh_tick(cpu, PACE_CLOCK, period, now_ns);
 
 	if (in_kernel)
-		cpu->kernel_ns += period;
+		cpu->kernel_ns += weight;
 	else
-		cpu->user_ns += period;
+		cpu->user_ns += weight;
 	if (cpu->clock_use == CLOCK_SILENT || (in_kernel && !sampler_settings.kernel))
 		return 0;
 	return weight;
@@ -303,11 +293,15 @@ static __always_inline struct draft *sample_begin(struct bpf_perf_event_data *ct
 	/* The context's own sample_period goes stale when a timer's period is changed. */
 	struct perf_event *event = BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event);
 	__u64 period = BPF_CORE_READ(event, hw.sample_period);
-	bool in_kernel = is_kernel_address(ip);
-	bool clock = BPF_CORE_READ(event, attr.sig_data) == PACE_CLOCK;
+	__u64 kind = BPF_CORE_READ(event, attr.sig_data);
+	bool in_kernel = is_kernel_address(ip), clock = kind == PACE_CLOCK;
 
-	period = clock ? weigh_clock_tick(cpu, period, in_kernel)
-		       : weigh_tick(cpu, PACE_COUNTER, period);
+	if (kind == SWITCH_COUNTER) {
+		cpu->switches += period;
+		return NULL;
+	}
+	period = clock ? weigh_clock_tick(cpu, period, began_ns, in_kernel)
+		       : weigh_tick(cpu, PACE_COUNTER, period, began_ns);
 	if (!period)
 		return NULL;
 	if (in_kernel && user_only && !sampler_settings.kernel) {

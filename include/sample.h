@@ -16,6 +16,12 @@ enum pace {
 	NR_PACES,
 };
 
+/* The sig_data of an event that only counts how often the target leaves the CPU. */
+#define SWITCH_COUNTER NR_PACES
+
+/* The stretch of a sample that stands for its own period and no more. */
+#define STRETCH_ONE 1024
+
 /* What a tick of the clock yields. */
 enum clock_use {
 	CLOCK_WINDOWS,
@@ -50,21 +56,20 @@ enum loss {
 /* One for each CPU, in an array that user space maps. Counters only grow. */
 struct sampler_cpu {
 	/* From user space. */
-	__u64 min_period[NR_PACES]; /* ticks of a shorter period are thinned out to this one */
-	__u32 clock_use;	    /* enum clock_use */
-	__u32 filter;		    /* enum task_filter */
-
-	__u64 credit[NR_PACES];
+	__u64 stretch;		/* after a pause, samples stand for it too; 0 mutes them */
+	__u64 stretch_until_ns; /* when that ends */
+	__u32 clock_use;	/* enum clock_use */
+	__u32 filter;		/* enum task_filter */
 
 	__u64 user_ns, kernel_ns; /* the target's CPU time, as the clock's ticks found it */
 	__u64 ticks[NR_PACES];	  /* interrupts in the target */
 	__u64 ticked[NR_PACES];	  /* the sum of their periods */
-	__u64 taken[NR_PACES];	  /* the ticks that became samples */
-	__u64 taken_ns[NR_PACES]; /* the time that those spent in the program */
-	__u64 extra_interrupts;	  /* what a source's other programs cost */
+	__u64 taken_ns[NR_PACES]; /* the time that their samples spent in the program */
+	__u64 switches;
+	__u64 extra_interrupts; /* what a source's other programs cost */
 	__u64 extra_ns;
 	__u64 lost[NR_LOSSES];
-	__u64 unused[4]; /* fills the cache line */
+	__u64 unused[7]; /* fills the cache line */
 };
 _Static_assert(sizeof(struct sampler_cpu) == 192, "shared with the BPF programs");
 

@@ -5,17 +5,29 @@
 #include "base/clock.h"
 
 /* The rest is room for what cannot be measured from inside, such as the target's colder caches. */
-#define AIM 0.75
+#define AIM 0.8
 /* A rare interrupt finds its own code and data cold, and costs more than one in a tight loop. */
 #define COLD_FACTOR 1.5
-#define CHEAP_SAMPLE_NS 2000
+#define BIRTH_NS 25000	   /* to copy the events into a new task, and take them down again */
+#define BARE_SWITCH_NS 200 /* for a task that has events at all, be they paused */
 #define SIDE_CLOCK_SHARE 0.15
+#define SILENT_CLOCK_SHARE 0.04
 #define MIN_PERIOD_NS 100000
 #define MIN_COUNTER_PERIOD 101
+#define MAX_BURST_OVERHEAD 0.1
+
+/* These are in the target's CPU time. */
 #define MEMORY_NS (0.5 * NS_PER_S)
-#define MIN_SAMPLES 4
+#define PAYBACK_NS (1.0 * NS_PER_S)
+#define ROUND_NS (100.0 * NS_PER_MS)
+#define GRACE_NS (0.5 * NS_PER_MS) /* the debt that is borne without a pause */
+#define MAX_DEBT_NS (50.0 * NS_PER_MS)
+
 /* A change restarts each event's period, and so loses half a tick. */
-#define TICKS_PER_CHANGE 40
+#define TICKS_PER_CHANGE 20
+/* A task's first period is never sampled, so its life should hold several. */
+#define TICKS_PER_LIFE 8
+#define MAX_HASTE 3
 
 /* The nearest period at or above this one that keeps in step with no multiple of a millisecond. */
 static uint64_t off_beat(uint64_t period_ns)
@@ -71,94 +83,147 @@ static double highest_rate(enum trigger trigger)
 
 void budget_init(struct budget *budget, const struct budget_opts *opts)
 {
-	*budget = (struct budget){ .pace = opts->pace,
-				   .kernel = opts->kernel,
-				   .aim = AIM * opts->max_overhead };
+	struct prices *prices = &budget->opts.prices;
+
+	*budget = (struct budget){ .opts = *opts, .aim = AIM * opts->max_overhead, .duty = 1 };
 	for (int pace = 0; pace < NR_PACES; pace++)
-		budget->interrupt_ns[pace] =
-			(uint64_t)(COLD_FACTOR * (double)opts->interrupt_ns[pace]);
+		prices->interrupt_ns[pace] =
+			(uint64_t)(COLD_FACTOR * (double)prices->interrupt_ns[pace]);
 
-	double interrupt_ns = (double)budget->interrupt_ns[opts->pace];
-	double clock_ns = (double)budget->interrupt_ns[PACE_CLOCK] + CHEAP_SAMPLE_NS / 2.0;
-	/* Inherited events keep this period, so their bare ticks must leave room for samples. */
-	double period = (interrupt_ns + fmax(interrupt_ns, CHEAP_SAMPLE_NS)) / budget->aim;
+	double side_share = opts->silent_clock ? SILENT_CLOCK_SHARE : SIDE_CLOCK_SHARE;
+	double tick_ns = (double)(prices->interrupt_ns[opts->pace] + prices->sample_ns);
 
-	budget->periods[PACE_CLOCK] =
-		usable_period(PACE_CLOCK, clock_ns / (SIDE_CLOCK_SHARE * budget->aim));
-	budget->first_period = usable_period(opts->pace, period * highest_rate(opts->trigger));
-	budget->periods[opts->pace] = budget->first_period;
+	budget->periods[PACE_CLOCK] = usable_period(
+		PACE_CLOCK, (double)prices->interrupt_ns[PACE_CLOCK] / (side_share * budget->aim));
+	budget->periods[opts->pace] =
+		usable_period(opts->pace, tick_ns / budget->aim * highest_rate(opts->trigger));
 }
 
-uint64_t budget_cost_ns(const struct budget *budget, const struct sampler_cpu *total)
+/* The CPU's timer, which is dear in a VM, is set anew only if ours is due before the kernel's. */
+static double switch_price_ns(const struct budget_opts *opts, double clock_period_ns)
 {
-	uint64_t ns = total->extra_ns + total->extra_interrupts * budget->interrupt_ns[PACE_CLOCK];
+	double jiffies = clock_period_ns / (double)opts->jiffy_ns;
+	double due_first = jiffies < 1 ? 1 - jiffies / 2 : 0.5 / jiffies;
 
-	for (int pace = 0; pace < NR_PACES; pace++)
-		ns += total->ticks[pace] * budget->interrupt_ns[pace] + total->taken_ns[pace];
-	return ns;
+	return due_first * (double)opts->prices.timer_switch_ns +
+	       (double)opts->prices.pmu_switch_ns;
 }
 
-static void remember(struct budget *budget, const struct sampler_cpu *total)
+static struct spending growth(const struct budget *budget, const struct sampler_cpu *total,
+			      double births)
 {
-	const struct sampler_cpu *seen = &budget->seen;
-	struct recent *recent = &budget->recent;
-	enum pace pace = budget->pace;
-	double cpu_ns = (double)(total->ticked[PACE_CLOCK] - seen->ticked[PACE_CLOCK]);
-	double ticks = (double)(total->ticks[pace] - seen->ticks[pace]);
-	double ticked = (double)(total->ticked[pace] - seen->ticked[pace]);
-	double taken_ns = (double)(total->taken_ns[pace] - seen->taken_ns[pace]);
-	double cost_ns = (double)(budget_cost_ns(budget, total) - budget_cost_ns(budget, seen));
-	bool user_only = pace == PACE_CLOCK && !budget->kernel;
-	double keep = MEMORY_NS / (MEMORY_NS + cpu_ns);
+#define GROWN(field) ((double)(total->field - budget->seen.field))
+#define TICKS_NS(pace) (GROWN(ticks[pace]) * (double)interrupt_ns[pace] + GROWN(taken_ns[pace]))
+	const uint64_t *interrupt_ns = budget->opts.prices.interrupt_ns;
+	enum pace pace = budget->opts.pace;
+	double clock_ticks = GROWN(ticks[PACE_CLOCK]), watched_ns = GROWN(ticked[PACE_CLOCK]);
+	double cpu_ns = GROWN(user_ns) + GROWN(kernel_ns);
+	double all_switches = GROWN(switches) * (watched_ns ? cpu_ns / watched_ns : 1);
+	double period_ns =
+		clock_ticks ? watched_ns / clock_ticks : (double)budget->periods[PACE_CLOCK];
 
-	recent->cpu_ns = recent->cpu_ns * keep + cpu_ns;
-	recent->ticks = recent->ticks * keep + ticks;
-	recent->ticked = recent->ticked * keep + ticked;
-	recent->taken = recent->taken * keep + (double)(total->taken[pace] - seen->taken[pace]);
-	recent->taken_ns = recent->taken_ns * keep + taken_ns;
-	recent->sampled = recent->sampled * keep +
-			  (user_only ? (double)(total->user_ns - seen->user_ns) : ticked);
-	recent->other_ns = recent->other_ns * keep + cost_ns - taken_ns -
-			   ticks * (double)budget->interrupt_ns[pace];
+	return (struct spending){
+		.cpu_ns = cpu_ns,
+		.watched_ns = watched_ns,
+		.births = births,
+		.ticks = GROWN(ticks[pace]),
+		.ticked = GROWN(ticked[pace]),
+		.ticks_ns = TICKS_NS(pace),
+		.switches_ns = GROWN(switches) * switch_price_ns(&budget->opts, period_ns),
+		.side_ns = pace == PACE_CLOCK ? 0 : TICKS_NS(PACE_CLOCK),
+		.fixed_ns = GROWN(extra_ns) + births * BIRTH_NS + all_switches * BARE_SWITCH_NS +
+			    GROWN(extra_interrupts) * (double)interrupt_ns[PACE_CLOCK],
+	};
+}
+
+static void add(struct spending *sum, double keep, const struct spending *more)
+{
+	*sum = (struct spending){ .cpu_ns = sum->cpu_ns * keep + more->cpu_ns,
+				  .watched_ns = sum->watched_ns * keep + more->watched_ns,
+				  .births = sum->births * keep + more->births,
+				  .ticks = sum->ticks * keep + more->ticks,
+				  .ticked = sum->ticked * keep + more->ticked,
+				  .ticks_ns = sum->ticks_ns * keep + more->ticks_ns,
+				  .switches_ns = sum->switches_ns * keep + more->switches_ns,
+				  .side_ns = sum->side_ns * keep + more->side_ns,
+				  .fixed_ns = sum->fixed_ns * keep + more->fixed_ns };
+}
+
+void budget_account(struct budget *budget, const struct sampler_cpu *total, uint64_t births)
+{
+	struct spending round = growth(budget, total, (double)births);
+	double cost_ns = round.ticks_ns + round.switches_ns + round.side_ns + round.fixed_ns;
+	double debt_ns = budget->debt_ns + cost_ns - budget->aim * round.cpu_ns;
+	double keep = MEMORY_NS / (MEMORY_NS + round.cpu_ns);
+
 	budget->seen = *total;
+	budget->cost_ns += cost_ns;
+	budget->debt_ns = CLAMP(debt_ns, -GRACE_NS, MAX_DEBT_NS);
+	add(&budget->all, 1, &round);
+	add(&budget->since_change, 1, &round);
+	add(&budget->recent, keep, &round);
 }
 
-/* What the recent past's windows and their ticks should have cost, with overspending paid back. */
-static double allowance_ns(const struct budget *budget)
+/* The share of CPU time for what a pause would save, with overspending paid back. */
+static double allowance(const struct budget *budget)
 {
-	double cpu_ns = (double)budget->seen.ticked[PACE_CLOCK];
-	double debt_ns = (double)budget_cost_ns(budget, &budget->seen) - budget->aim * cpu_ns;
-	double share = budget->aim - debt_ns / MEMORY_NS / 2;
-	double all_ns = CLAMP(share, budget->aim / 2, budget->aim) * budget->recent.cpu_ns;
+	double share = fmax(budget->aim - budget->debt_ns / PAYBACK_NS, budget->aim / 2);
 
-	return fmax(all_ns - budget->recent.other_ns, all_ns / 4);
+	return fmax(share - budget->recent.fixed_ns / budget->recent.cpu_ns, budget->aim / 4);
 }
 
-bool budget_update(struct budget *budget, const struct sampler_cpu *total, uint32_t nr_events,
-		   bool inheriting)
+static bool change_period(struct budget *budget, double period)
 {
-	const struct recent *recent = &budget->recent;
-	enum pace pace = budget->pace;
+	enum pace pace = budget->opts.pace;
+	uint64_t before = budget->periods[pace];
 
-	remember(budget, total);
-	if (!recent->cpu_ns || total->taken[pace] < MIN_SAMPLES)
+	budget->periods[pace] = usable_period(pace, period);
+	budget->since_change = (struct spending){ 0 };
+	return budget->periods[pace] != before;
+}
+
+/* demand is what ticks would cost at a period of 1, and steady what all else costs outside pauses.
+ */
+static double ideal_period(const struct budget *budget, double allowed, double demand,
+			   double steady)
+{
+	const struct spending *recent = &budget->recent;
+	/* Where switches cost more than samples, short dense bursts get the most for the money. */
+	double period = demand / fmax(allowed - steady, fmin(steady, MAX_BURST_OVERHEAD));
+
+	if (budget->opts.pace != PACE_CLOCK || recent->births < TICKS_PER_LIFE)
+		return period;
+	return CLAMP(recent->cpu_ns / recent->births / TICKS_PER_LIFE, period / MAX_HASTE, period);
+}
+
+bool budget_choose(struct budget *budget, uint32_t nr_events)
+{
+	const struct spending *recent = &budget->recent, *lately = &budget->since_change;
+	double period = (double)budget->periods[budget->opts.pace];
+
+	if (!recent->watched_ns)
 		return false;
 
-	double allowed_ns = allowance_ns(budget), interrupt_ns = (double)budget->interrupt_ns[pace];
-	/* What samples would cost if each unit of the event had one. */
-	double demand_ns = recent->sampled * recent->taken_ns / fmax(recent->taken, 1);
-	double left_ns = fmax(allowed_ns - recent->ticks * interrupt_ns, allowed_ns / 4);
-	double ideal = (recent->ticked * interrupt_ns + demand_ns) / allowed_ns;
-	double now = (double)budget->periods[pace];
+	double allowed = allowance(budget);
+	double steady = (recent->switches_ns + recent->side_ns) / recent->watched_ns;
+	double demand =
+		recent->ticked / recent->watched_ns * recent->ticks_ns / fmax(recent->ticks, 1);
+	double ideal = ideal_period(budget, allowed, demand, steady);
+	bool changed = false;
 
-	budget->min_period = (uint64_t)(demand_ns / left_ns);
-	/* A task that lives for less than a period is never sampled. */
-	if (inheriting && pace == PACE_CLOCK)
-		ideal = fmin(ideal, (double)budget->first_period);
-	if ((now < 1.08 * ideal && now > 0.8 * ideal) ||
-	    total->ticks[pace] - budget->ticks_at_change < (uint64_t)TICKS_PER_CHANGE * nr_events)
-		return false;
-	budget->periods[pace] = usable_period(pace, 0.95 * ideal);
-	budget->ticks_at_change = total->ticks[pace];
-	return budget->periods[pace] != (uint64_t)now;
+	if (lately->ticks >= (double)TICKS_PER_CHANGE * nr_events ||
+	    (lately->ticks >= 2 && ideal < period / 2))
+		changed = fabs(ideal / period - 1) > 0.05 && change_period(budget, ideal);
+	/* A rare event: there is too little to go by, so it is sought in steps. */
+	else if (budget->opts.pace == PACE_COUNTER && lately->watched_ns > ROUND_NS * nr_events)
+		changed = lately->ticks_ns < allowed * lately->watched_ns / 8 &&
+			  change_period(budget, period / 4);
+
+	double mean_period = lately->ticks ? lately->ticked / lately->ticks
+					   : (double)budget->periods[budget->opts.pace];
+	double rate = steady + demand / mean_period;
+	bool bearable = budget->debt_ns + (rate - allowed) * ROUND_NS < GRACE_NS;
+
+	budget->duty = bearable || rate < 1.1 * allowed ? 1 : allowed / rate;
+	return changed;
 }

@@ -1,47 +1,58 @@
-/* Keeps the cost of sampling inside the overhead budget, by choosing periods. Pure arithmetic. */
+/* Adds up what sampling costs, and chooses a rate that fits the overhead budget. Pure arithmetic.
+ */
 #pragma once
 
 #include "profile/profile.h"
 #include "sample.h"
 
-/* Sums over the recent past, in which older rounds count for less. */
-struct recent {
-	double cpu_ns;
-	double ticks, ticked, taken, taken_ns; /* of the pace that yields windows */
-	double sampled;			       /* the part of `ticked` that could become samples */
-	double other_ns;		       /* the cost of all else */
-};
-
-struct budget {
-	enum pace pace;
-	bool kernel;
-	double aim; /* the share of the target's CPU time to spend */
+/* What each thing takes from the target on this machine, as timed in a tight loop. */
+struct prices {
 	uint64_t interrupt_ns[NR_PACES];
-
-	uint64_t periods[NR_PACES]; /* for the events */
-	uint64_t min_period;	    /* for the program, which thins out faster ticks */
-
-	uint64_t first_period, ticks_at_change;
-	struct sampler_cpu seen;
-	struct recent recent;
+	uint64_t sample_ns;
+	/* To stop a task's events when it leaves the CPU, and start them when it returns. */
+	uint64_t timer_switch_ns, pmu_switch_ns;
 };
 
 struct budget_opts {
 	double max_overhead;
 	enum pace pace;
 	enum trigger trigger;
-	bool kernel;
-	const uint64_t *interrupt_ns; /* for each pace, as timed in a tight loop */
+	bool silent_clock; /* beside a counter, it only measures CPU time */
+	struct prices prices;
+	uint64_t jiffy_ns; /* between the kernel's own ticks */
+};
+
+/* Sums over a span of time. */
+struct spending {
+	double cpu_ns, watched_ns; /* the target's, and the part of it outside pauses */
+	double births;		   /* of tasks that inherited the events */
+	double ticks, ticked;	   /* of the pace that yields windows */
+	double ticks_ns;	   /* the cost of those, with their samples */
+	double switches_ns;
+	double side_ns;	 /* the cost of a clock beside a counter */
+	double fixed_ns; /* the costs that go on during a pause */
+};
+
+struct budget {
+	struct budget_opts opts; /* with prices raised to those of a cold CPU */
+	double aim;		 /* the share of the target's CPU time to spend */
+
+	uint64_t periods[NR_PACES];
+	double duty; /* the share of the time in which to sample */
+
+	double cost_ns, debt_ns;
+	struct sampler_cpu seen;
+	struct spending all, since_change;
+	struct spending recent; /* older rounds count for less */
 };
 
 void budget_init(struct budget *budget, const struct budget_opts *opts);
 
-/*
- * Takes in the counters and sets min_period. Returns whether the events need a new period too.
- * nr_events of them would get it; `inheriting` says that new tasks are taking copies of them.
- */
-bool budget_update(struct budget *budget, const struct sampler_cpu *total, uint32_t nr_events,
-		   bool inheriting);
+/* Takes in the counters' growth, and the tasks that have inherited events since the last call. */
+void budget_account(struct budget *budget, const struct sampler_cpu *total, uint64_t births);
 
-/* All that sampling has taken from the target. */
-uint64_t budget_cost_ns(const struct budget *budget, const struct sampler_cpu *total);
+/*
+ * Sets the duty, and returns whether the nr_events events need a new period. Inherited copies keep
+ * the period that they were born with, so pauses are all that can make those cheaper.
+ */
+bool budget_choose(struct budget *budget, uint32_t nr_events);

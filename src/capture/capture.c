@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
@@ -10,9 +11,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "capture/budget.h"
 #include "capture/cpus.h"
 #include "capture/events.h"
+#include "capture/governor.h"
 #include "capture/intake.h"
 
 #define ROUND_MS 100
@@ -20,7 +21,6 @@
 #define REST_MS 2	  /* between rounds, however often we are woken */
 #define TIDY_NS (200 * NS_PER_MS)
 #define HOTPLUG_NS NS_PER_S
-#define BIRTHS_MEMORY_NS (2 * NS_PER_S)
 
 /* Running totals, of which each profile gets the growth. */
 struct totals {
@@ -37,12 +37,12 @@ struct capture {
 	struct choice choice;
 	struct intake intake;
 	struct events *events;
-	struct budget budget;
+	struct governor governor;
 	int epoll_fd, round_ms;
 	bool stopped;
 
 	/* On the monotonic clock. */
-	uint64_t began_ns, stopped_ns, round_due_ns, rested_ns, tidied_ns, hotplug_ns, birth_ns;
+	uint64_t began_ns, stopped_ns, round_due_ns, rested_ns, tidied_ns, hotplug_ns;
 	uint64_t began_real_ns;
 	struct totals taken;
 };
@@ -56,30 +56,6 @@ static void raise_file_limit(void)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-}
-
-static void set_pace(struct capture *capture)
-{
-	const struct capture_opts *opts = capture->host.opts;
-	struct plan *plan = &capture->choice.plan;
-	enum clock_use use = CLOCK_WINDOWS;
-
-	budget_init(&capture->budget,
-		    &(struct budget_opts){ .max_overhead = opts->max_overhead,
-					   .pace = plan->pace,
-					   .trigger = capture->host.stream->trigger,
-					   .kernel = opts->kernel,
-					   .interrupt_ns = capture->choice.trial.interrupt_ns });
-	capture->host.interrupt_ns = capture->budget.interrupt_ns[PACE_CLOCK];
-	log_detail("an interrupt costs about %.1f us",
-		   (double)capture->budget.interrupt_ns[plan->pace] / 1000);
-	for (enum pace pace = 0; pace < NR_PACES; pace++)
-		if (pace != plan->pace || !plan->fixed_rate)
-			plan_set_period(plan, pace, capture->budget.periods[pace]);
-	/* Where windows tell no time, the clock's addresses do, unless the user chose the event. */
-	if (plan->pace == PACE_COUNTER)
-		use = capture->choice.trial.cycles || opts->event ? CLOCK_SILENT : CLOCK_ADDRESSES;
-	sampler_set_clock_use(capture->host.sampler, use);
 }
 
 static int open_buffers(struct capture *capture)
@@ -108,14 +84,12 @@ static int begin_sampling(struct capture *capture)
 		tracker_new(capture->processes, target->command ? FOLLOW_CHILDREN : follow);
 
 	capture->intake.tracker = tracker;
-	events_enable(capture->events, ROLE_SIDEBAND);
+	events_listen(capture->events);
 	if (capture->host.opts->kernel)
 		tracker_add_kernel(tracker);
 	for (uint32_t i = 0; i < target->pids->len; i++)
 		tracker_add(tracker, g_array_index(target->pids, pid_t, i));
-	events_enable(capture->events, ROLE_HOLDER);
-	events_enable(capture->events, ROLE_COUNTER);
-	events_enable(capture->events, ROLE_CLOCK);
+	events_start(capture->events);
 	capture->began_ns = clock_ns(CLOCK_MONOTONIC);
 	capture->began_real_ns = clock_ns(CLOCK_REALTIME);
 	capture->round_ms = FIRST_ROUND_MS;
@@ -137,14 +111,15 @@ static int set_up(struct capture *capture, const struct capture_opts *opts)
 		.processes = capture->processes,
 		.collector = collector_new(capture->processes, opts->collect),
 	};
-	capture->intake = (struct intake){ .host = &capture->host, .choice = &capture->choice };
-	intake_init(&capture->intake, &capture->machine);
+	capture->intake = (struct intake){ .host = &capture->host,
+					   .choice = &capture->choice,
+					   .machine = &capture->machine };
 	err = choice_init(&capture->choice, &capture->machine, &capture->host);
 	if (!err)
 		err = open_buffers(capture);
 	if (err)
 		return err;
-	set_pace(capture);
+	governor_init(&capture->governor, &capture->choice, &capture->host);
 	err = events_new(&(struct events_opts){ .target = &capture->target,
 						.plan = &capture->choice.plan,
 						.sampler = capture->host.sampler,
@@ -181,7 +156,6 @@ void capture_free(struct capture *capture)
 		close(capture->epoll_fd);
 	tracker_free(capture->intake.tracker);
 	sideband_free(capture->intake.sideband);
-	intake_deinit(&capture->intake);
 	choice_deinit(&capture->choice, &capture->host);
 	collector_free(capture->host.collector);
 	processes_free(capture->processes);
@@ -191,19 +165,14 @@ void capture_free(struct capture *capture)
 	g_free(capture);
 }
 
-static void keep_to_budget(struct capture *capture, uint64_t now_ns)
+static void account(struct capture *capture)
 {
-	struct budget *budget = &capture->budget;
-	struct sampler_cpu total;
+	struct intake *intake = &capture->intake;
 
-	if (capture->intake.births && events_are_inherited(capture->events))
-		capture->birth_ns = now_ns;
-	capture->intake.births = 0;
-	sampler_count(capture->host.sampler, &total);
-	if (budget_update(budget, &total, events_count(capture->events, budget->pace),
-			  now_ns - capture->birth_ns < BIRTHS_MEMORY_NS))
-		events_set_period(capture->events, budget->pace, budget->periods[budget->pace]);
-	sampler_set_min_period(capture->host.sampler, budget->pace, budget->min_period);
+	governor_account(&capture->governor,
+			 events_are_inherited(capture->events) ? intake->births : 0,
+			 sideband_take_wakeups(intake->sideband));
+	intake->births = 0;
 }
 
 static void tally_lost(struct capture *capture, const char *name, uint64_t n)
@@ -221,8 +190,7 @@ static void run_round(struct capture *capture)
 	intake_round(&capture->intake);
 	if (capture->stopped)
 		return;
-	if (!choice->plan.fixed_rate)
-		keep_to_budget(capture, now_ns);
+	account(capture);
 	if (now_ns - capture->tidied_ns >= TIDY_NS) {
 		tracker_tidy(capture->intake.tracker);
 		capture->tidied_ns = now_ns;
@@ -240,7 +208,10 @@ static void run_round(struct capture *capture)
 	if (sideband_first(capture->intake.sideband))
 		next_ms = MIN(next_ms, REST_MS);
 	capture->round_ms = MIN(2 * capture->round_ms, ROUND_MS);
-	capture->round_due_ns = now_ns + next_ms * NS_PER_MS;
+
+	uint64_t steer_due_ns = governor_steer(&capture->governor, capture->events);
+
+	capture->round_due_ns = MIN(now_ns + next_ms * NS_PER_MS, steer_due_ns);
 	capture->rested_ns = MIN(now_ns + REST_MS * NS_PER_MS, capture->round_due_ns);
 }
 
@@ -286,7 +257,8 @@ void capture_stop(struct capture *capture)
 {
 	if (capture->stopped)
 		return;
-	events_disable(capture->events);
+	events_stop(capture->events);
+	governor_explain(&capture->governor);
 	capture->stopped = true;
 	capture->stopped_ns = clock_ns(CLOCK_MONOTONIC);
 	if (capture->choice.ops->on_stop)
@@ -299,8 +271,9 @@ static struct totals read_totals(struct capture *capture)
 	struct totals totals = { .elapsed_ns = now_ns - capture->began_ns };
 	uint64_t cpu_ns = events_cpu_ns(capture->events);
 
-	sampler_count(capture->host.sampler, &totals.counters);
-	totals.cost_ns = budget_cost_ns(&capture->budget, &totals.counters);
+	account(capture);
+	totals.counters = capture->governor.budget.seen;
+	totals.cost_ns = (uint64_t)capture->governor.budget.cost_ns;
 	/* What threads ran after their last tick, which is all the life of a short one. */
 	totals.unticked_ns = MAX(cpu_ns - MIN(cpu_ns, totals.counters.ticked[PACE_CLOCK]),
 				 capture->taken.unticked_ns);
@@ -312,10 +285,19 @@ static void tally_times(struct capture *capture, struct profile *profile, const 
 	const struct totals *before = &capture->taken;
 	uint64_t user_ns = now->counters.user_ns - before->counters.user_ns;
 	uint64_t kernel_ns = now->counters.kernel_ns - before->counters.kernel_ns;
-	uint64_t unticked_ns = now->unticked_ns - before->unticked_ns;
+	uint64_t ticked_ns = now->counters.ticked[PACE_CLOCK] - before->counters.ticked[PACE_CLOCK];
+	double stretch = ticked_ns ? (double)(user_ns + kernel_ns) / (double)ticked_ns : 1;
+	uint64_t unticked_ns =
+		(uint64_t)((double)(now->unticked_ns - before->unticked_ns) * stretch);
 	uint64_t unsampled_ns = (capture->host.opts->kernel ? 0 : kernel_ns) +
 				(capture->choice.plan.pace == PACE_CLOCK ? unticked_ns : 0);
 
+	log_detail("%" PRIu64 " ticks of the clock, %" PRIu64 " switches and %.3f ms of CPU time, "
+		   "of which %.3f ms were ticks in user space",
+		   (uint64_t)(now->counters.ticks[PACE_CLOCK] - before->counters.ticks[PACE_CLOCK]),
+		   (uint64_t)(now->counters.switches - before->counters.switches),
+		   (double)(user_ns + kernel_ns + unticked_ns) / NS_PER_MS,
+		   (double)user_ns / NS_PER_MS);
 	profile->start_ns = capture->began_real_ns + before->elapsed_ns;
 	profile->end_ns = capture->began_real_ns + now->elapsed_ns;
 	profile_tally(profile, TALLY_TIME, TIME_ELAPSED, now->elapsed_ns - before->elapsed_ns);

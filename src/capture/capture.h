@@ -56,5 +56,5 @@ struct source_check {
 	const char *instead; /* options that might serve in its place, or NULL */
 };
 
-/* SOURCE_FILE checks for the first that works. */
+/* SOURCE_FILE checks for the one that `auto` takes, and gives the reason for taking it. */
 void capture_check_source(enum source source, struct source_check *check);

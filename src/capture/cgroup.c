@@ -31,8 +31,7 @@ static char *container_in(const char *name)
 	return g_strndup(id, ID_DIGITS);
 }
 
-/* The UID in "podUID" or "kubepods-burstable-podU_I_D.slice", or NULL. A static pod's has no
- * dashes. */
+/* The UID in "podUID" or "kubepods-podU_I_D.slice", or NULL. A static pod's has no dashes. */
 static char *pod_in(const char *name)
 {
 	const char *mark = g_str_has_prefix(name, "pod") ? name : g_strrstr(name, "-pod");

@@ -46,6 +46,10 @@ static bool load_fails(struct source_check *check, enum source source, int err)
 	if (access(KERNEL_BTF, R_OK))
 		return check_fails(check, "this kernel has no BTF (" KERNEL_BTF ")",
 				   "use a kernel built with CONFIG_DEBUG_INFO_BTF");
+	/* libbpf's word for any failure to read the file that we have just seen. */
+	if (err == -ESRCH && source != SOURCE_SNAPSHOT)
+		return check_fails(check, "cannot load the kernel's BTF",
+				   "see that memory and open files are not running out");
 	if (source == SOURCE_SNAPSHOT)
 		return check_suggests(
 			check, "this kernel cannot tell how much of a snapshot is valid",
@@ -189,11 +193,14 @@ void capture_check_source(enum source source, struct source_check *check)
 	machine_init(&machine, "/");
 	if (source ? try_source(&choice, &machine, &host, source, check)
 		   : try_in_order(&choice, &machine, &host, check)) {
-		*check = (struct source_check){ .works = true,
-						.source = choice.plan.streams->source };
-		g_snprintf(check->reason, sizeof(check->reason), "on %s, %s cycle counts",
-			   choice.plan.streams[choice.plan.pace].event,
-			   choice.trial.cycles ? "with" : "without");
+		if (source) {
+			*check = (struct source_check){ 0 };
+			g_snprintf(check->reason, sizeof(check->reason), "on %s, %s cycle counts",
+				   choice.plan.streams[choice.plan.pace].event,
+				   choice.trial.cycles ? "with" : "without");
+		}
+		check->works = true;
+		check->source = choice.plan.streams->source;
 	}
 	choice_deinit(&choice, &host);
 	machine_deinit(&machine);

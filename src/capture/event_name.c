@@ -101,6 +101,11 @@ static int place_bits(char *format, const char *term, uint64_t value, struct nam
 	return value ? refuse(event, -EINVAL, "the value of '%s' is too large", term) : 0;
 }
 
+static bool is_raw_code(const char *word)
+{
+	return word[0] == 'r' && word[1] && !word[1 + strspn(word + 1, HEX_DIGITS)];
+}
+
 static int apply_term(char *term, const struct pmu *pmu, struct named_event *event)
 {
 	char *text = strchr(term, '=');
@@ -132,6 +137,8 @@ static int apply_term(char *term, const struct pmu *pmu, struct named_event *eve
 	}
 	if (format)
 		return place_bits(format, term, value, event);
+	if (!pmu)
+		return refuse(event, -EINVAL, "this event has no term '%s'", term);
 	return refuse(event, -EINVAL, "the PMU '%s' has no term '%s'; see %s/format", pmu->name,
 		      term, pmu->directory);
 }
@@ -143,6 +150,10 @@ static int apply_terms(const char *list, const struct pmu *pmu, struct named_eve
 
 	for (char **term = terms; *term && !err; term++) {
 		g_autofree char *alias = pmu_file(pmu, "events", g_strstrip(*term));
+
+		if (!alias && is_raw_code(*term))
+			alias = g_strconcat("config=0x", *term + 1, NULL);
+
 		g_auto(GStrv) parts = g_strsplit(alias ? alias : *term, ",", -1);
 
 		for (char **part = parts; *part && !err; part++)
@@ -213,12 +224,10 @@ static int parse_word(const char *word, const struct pmu *pmu, struct named_even
 			return refuse(event, -EINVAL,
 				      "its code on this CPU is unknown; give it raw");
 		raw = g_strdup_printf("config=%" G_GUINT64_FORMAT, pmu ? pmu->taken_code : 0);
-	} else if (word[0] == 'r' && word[1] && !word[1 + strspn(word + 1, HEX_DIGITS)]) {
-		raw = g_strconcat("config=0x", word + 1, NULL);
-	} else if (!alias) {
+	} else if (!alias && !is_raw_code(lower)) {
 		return refuse_name(word, event);
 	}
-	return parse_terms(raw ? raw : alias, pmu, event);
+	return parse_terms(raw ? raw : lower, pmu, event);
 }
 
 static int apply_modifiers(const char *modifiers, struct named_event *event)
@@ -241,16 +250,28 @@ int event_name_parse(const char *name, const struct pmu *pmu, struct named_event
 	uint32_t nr = g_strv_length(parts);
 
 	*event = (struct named_event){ 0 };
+	if (has_terms ? strchr(parts[0], ',') || (nr == 3 && strchr(parts[2], ','))
+		      : !!strchr(text, ','))
+		return refuse(event, -EINVAL, "give one event, not a list");
 	if (!nr || (has_terms ? nr != 3 || !*parts[1] : nr > 2))
 		return refuse(event, -EINVAL, "it should read like cycles:u or cpu/event=0xc4/u");
 
 	const char *modifiers = has_terms ? parts[2] + (*parts[2] == ':') : parts[1];
+	struct named_event named = { 0 };
 	int err = modifiers ? apply_modifiers(modifiers, event) : 0;
 
 	if (err)
 		return err;
 	if (!has_terms)
 		return parse_word(parts[0], pmu, event);
+	/* As in cycles/period=1009/. */
+	if (!parse_word(parts[0], pmu, &named)) {
+		event->attr.type = named.attr.type;
+		event->attr.config = named.attr.config;
+		event->trigger = named.trigger;
+		return apply_terms(parts[1], named.attr.type == PERF_TYPE_SOFTWARE ? NULL : pmu,
+				   event);
+	}
 	if (pmu && strcmp(parts[0], pmu->name) != 0)
 		return refuse(event, -ENODEV, "the cores have no PMU '%s'; try '%s'", parts[0],
 			      pmu->name);

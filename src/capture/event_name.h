@@ -1,5 +1,4 @@
-/* Events in perf's spellings: cycles:u, r20c4, branch-brs, cpu/event=0xc4,umask=0x20,period=1009/.
- */
+/* Events in perf's spellings: cycles:u, r20c4, branch-brs, cpu/event=0xc4,period=1009/. */
 #pragma once
 
 #include "capture/pmu.h"

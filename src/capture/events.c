@@ -91,14 +91,12 @@ static int open_event(struct events *events, const struct planned_event *planned
 static int open_planned(struct events *events, pid_t tid, int cpu)
 {
 	const struct plan *plan = events->opts.plan;
-	int err = 0;
+	const struct planned_event switches = plan_switch_counter(events->samples == REACH_CGROUP);
+	int err = events->samples == REACH_ALL ? 0 : open_event(events, &switches, tid, cpu);
 
-	for (uint32_t i = 0; i < plan->nr_events && !err; i++) {
-		const struct pmu *pmu = plan->events[i].pmu;
-
-		if (cpu < 0 || !pmu || !pmu->cpus || cpus_contain(pmu->cpus, cpu))
+	for (uint32_t i = 0; i < plan->nr_events && !err; i++)
+		if (cpu < 0 || plan_covers(&plan->events[i], cpu))
 			err = open_event(events, &plan->events[i], tid, cpu);
-	}
 	return err;
 }
 
@@ -156,8 +154,7 @@ static bool has_newcomer(const GArray *before, const GArray *after)
 	return false;
 }
 
-/* A thread born meanwhile may or may not have inherited events, and two sets would count it twice.
- */
+/* A thread born meanwhile may or may not have inherited events, and must not have two sets. */
 static int open_on_processes(struct events *events)
 {
 	const struct target *target = events->opts.target;
@@ -231,23 +228,45 @@ void events_free(struct events *events)
 	g_free(events);
 }
 
-void events_enable(struct events *events, enum role role)
+static void tell(struct events *events, enum role role, unsigned long request)
 {
 	for_each_event(event, events)
-		if (event->role == role && (event->cpu >= 0 || !events->opts.target->command))
-			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+		if (event->role == role)
+			ioctl(event->fd, request, 0);
 }
 
-void events_disable(struct events *events)
+void events_listen(struct events *events)
+{
+	if (!events->opts.target->command || events->changes != REACH_THREADS)
+		tell(events, ROLE_SIDEBAND, PERF_EVENT_IOC_ENABLE);
+}
+
+void events_start(struct events *events)
+{
+	if (!events->opts.target->command)
+		events_pause(events, false);
+}
+
+void events_pause(struct events *events, bool paused)
+{
+	/* The clock must always find the recorder on. */
+	static const enum role order[] = { ROLE_HOLDER, ROLE_SWITCHES, ROLE_COUNTER, ROLE_CLOCK };
+	const size_t last = G_N_ELEMENTS(order) - 1;
+
+	for (size_t i = 0; i <= last; i++)
+		tell(events, order[paused ? last - i : i],
+		     paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE);
+}
+
+void events_stop(struct events *events)
 {
 	uint64_t enabled_ns = 0, running_ns = 0;
 
-	for_each_event(event, events)
-		if (event->role == ROLE_CLOCK || event->role == ROLE_COUNTER)
-			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+	events_pause(events, true);
 	/* A hybrid CPU's events take turns as a thread moves, so the clock is the yardstick. */
 	for_each_event(event, events) {
-		if (event->role == ROLE_SIDEBAND || events->opts.plan->nr_events == 1)
+		if (event->role == ROLE_SIDEBAND || event->role == ROLE_SWITCHES ||
+		    events->opts.plan->nr_events == 1)
 			continue;
 		*(event->role == ROLE_CLOCK ? &enabled_ns : &running_ns) +=
 			read_event(event).running_ns;

@@ -1,5 +1,4 @@
-/* The perf events on the target: for each of its threads where that can be done, or for each CPU.
- */
+/* The perf events on the target: on each of its threads if that can be done, or on each CPU. */
 #pragma once
 
 #include "capture/plan.h"
@@ -23,10 +22,13 @@ struct events;
 int events_new(const struct events_opts *opts, struct events **out);
 void events_free(struct events *events);
 
-/* A command's events enable themselves when it execs. */
-void events_enable(struct events *events, enum role role);
+/* Both start events, but for a command's, which start themselves when it execs. */
+void events_listen(struct events *events);
+void events_start(struct events *events);
+/* Side-band records go on during a pause. A task born during the call may miss it. */
+void events_pause(struct events *events, bool paused);
 /* Warns if the PMU was often busy with somebody else's events. */
-void events_disable(struct events *events);
+void events_stop(struct events *events);
 
 /* Copies that new threads have inherited keep their old period. */
 void events_set_period(struct events *events, enum pace pace, uint64_t period);

@@ -149,8 +149,7 @@ static bool renumbers(int fd)
 	       (status.f_type == OVERLAYFS_SUPER_MAGIC || status.f_type == BTRFS_SUPER_MAGIC);
 }
 
-/* Passes on the descriptor if it is the mapped file's. Only in the process's own world is it lax.
- */
+/* Passes on the descriptor if it is the mapped file's. It is lax only in the process's world. */
 static int verified(int fd, const struct region *region, bool own_world)
 {
 	struct stat status;

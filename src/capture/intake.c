@@ -2,27 +2,6 @@
 
 _Static_assert(sizeof(struct sample_entry) == sizeof(struct branch_entry), "read in place");
 
-void intake_init(struct intake *intake, const struct machine *machine)
-{
-	intake->core_types = g_ptr_array_new();
-	for (uint32_t i = 0; i < machine->pmus->len; i++) {
-		const struct pmu *pmu = machine->pmus->pdata[i];
-
-		for (uint32_t j = 0; pmu->core_type && pmu->cpus && j < pmu->cpus->len; j++) {
-			int cpu = g_array_index(pmu->cpus, int, j);
-
-			g_ptr_array_set_size(intake->core_types,
-					     MAX(cpu + 1, (int)intake->core_types->len));
-			intake->core_types->pdata[cpu] = (void *)pmu->core_type;
-		}
-	}
-}
-
-void intake_deinit(struct intake *intake)
-{
-	g_clear_pointer(&intake->core_types, g_ptr_array_unref);
-}
-
 /* NULL unless the process has code there. */
 static const struct binary *binary_at(const struct process *process, uint64_t runtime_addr)
 {
@@ -83,6 +62,7 @@ static void add_sample(struct intake *intake, const struct sample *sample, struc
 static bool is_whole(const struct sample *sample, size_t size)
 {
 	return size >= sizeof(*sample) && sample->pace < NR_PACES &&
+	       sample->nr_entries <= SAMPLE_MAX_ENTRIES &&
 	       sample->nr_frames <= 2 * SAMPLE_MAX_FRAMES &&
 	       size == sizeof(*sample) + sample->nr_entries * sizeof(struct sample_entry) +
 			       sample->nr_frames * sizeof(__u64);
@@ -94,10 +74,9 @@ static void on_record(const struct record_header *record, size_t size, void *dat
 	const struct choice *choice = intake->choice;
 	struct window window = { .stream = intake->host->stream,
 				 .pid = (pid_t)record->pid,
+				 .core_type = machine_core_type(intake->machine, (int)record->cpu),
 				 .period = 1 };
 
-	if (record->cpu < intake->core_types->len)
-		window.core_type = intake->core_types->pdata[record->cpu];
 	if (record->kind != RECORD_SAMPLE && choice->ops->on_record)
 		choice->ops->on_record(choice->self, record, size, &window);
 	else if (record->kind == RECORD_SAMPLE && is_whole((const void *)record, size))

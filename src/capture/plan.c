@@ -11,6 +11,7 @@
 #include "capture/event_name.h"
 
 #define TRIAL_PERIOD 500009
+#define SWITCHES_PER_REPORT 8
 #define NEVER_PERIOD (1ULL << 62) /* with 0, some kernels would leave the recorder off */
 #define MIN_CLOCK_PERIOD_NS 10000 /* the kernel would lengthen a shorter one, and not say so */
 
@@ -18,6 +19,7 @@ struct planner {
 	const struct machine *machine;
 	const struct capture_opts *opts;
 	struct plan *plan;
+	struct named_event named; /* what the options' event means, if there is one */
 };
 
 bool check_fails(struct source_check *check, const char *reason, const char *remedy)
@@ -121,10 +123,13 @@ int plan_check_opts(const struct machine *machine, const struct capture_opts *op
 		return log_error(-EINVAL, "-e %s: %s", opts->event, event.problem);
 	if (event.wants_kernel && !opts->kernel)
 		return log_error(-EINVAL, "-e %s: to sample the kernel, add --kernel", opts->event);
-	if (event.trigger == TRIGGER_CLOCK && opts->period && opts->period < MIN_CLOCK_PERIOD_NS)
+
+	uint64_t period = opts->period ? opts->period : event.attr.sample_period;
+
+	if (event.trigger == TRIGGER_CLOCK && period && period < MIN_CLOCK_PERIOD_NS)
 		return log_error(
 			-EINVAL,
-			"-c counts nanoseconds of the CPU clock here, and needs %d or more",
+			"a period counts nanoseconds of the CPU clock here, and needs %d or more",
 			MIN_CLOCK_PERIOD_NS);
 	return 0;
 }
@@ -232,11 +237,7 @@ static int add_counter(struct planner *planner, bool branches)
 /* Whether the user named an event other than the clock. */
 static bool needs_counter(const struct planner *planner)
 {
-	struct named_event event;
-
-	return planner->opts->event &&
-	       (parse_anywhere(planner->machine, planner->opts->event, &event) ||
-		event.trigger != TRIGGER_CLOCK);
+	return planner->opts->event && planner->named.trigger != TRIGGER_CLOCK;
 }
 
 static bool plan_snapshot(struct planner *planner, struct source_check *check)
@@ -257,7 +258,11 @@ static bool plan_records(struct planner *planner, struct source_check *check)
 		return check_suggests(check, "the clock has no branch records", "", "-e cycles");
 
 	int err = add_counter(planner, true);
+	struct named_event brs;
 
+	if (err == -EINVAL && !parse_anywhere(planner->machine, "branch-brs", &brs))
+		return check_fails(check, "AMD's BRS records on one event only, at a fixed period",
+				   "use -e branch-brs, and -c in place of -F");
 	return err ? recorder_fails(check, err) : true;
 }
 
@@ -281,9 +286,11 @@ bool plan_source(const struct machine *machine, const struct capture_opts *opts,
 					       .config = PERF_COUNT_SW_CPU_CLOCK };
 	const struct stream stream = { source, TRIGGER_CLOCK, "cpu-clock",
 				       .ahead = source == SOURCE_LOOKAHEAD };
-	struct planner planner = { machine, opts, plan };
+	struct planner planner = { .machine = machine, .opts = opts, .plan = plan };
 
 	*plan = (struct plan){ .streams = { stream, stream } };
+	if (opts->event)
+		parse_anywhere(machine, opts->event, &planner.named);
 
 	int err = add_event(&planner, ROLE_CLOCK, NULL, &clock, false);
 	bool works;
@@ -296,9 +303,29 @@ bool plan_source(const struct machine *machine, const struct capture_opts *opts,
 		works = plan_records(&planner, check);
 	else
 		works = plan_without_recorder(&planner, stream.ahead && !clock_only, check);
-	if (plan->pace == PACE_CLOCK)
+	if (plan->pace == PACE_CLOCK) {
+		plan->events[0].attr.sample_period = planner.named.attr.sample_period;
 		set_rate(&planner, &plan->events[0].attr, true);
+	}
 	return works;
+}
+
+struct planned_event plan_switch_counter(bool on_cgroup)
+{
+	return (struct planned_event){
+		.attr = { .type = PERF_TYPE_SOFTWARE,
+			  .config = on_cgroup ? PERF_COUNT_SW_CGROUP_SWITCHES
+					      : PERF_COUNT_SW_CONTEXT_SWITCHES,
+			  .sample_period = SWITCHES_PER_REPORT,
+			  .sig_data = ROLE_SWITCHES,
+			  .disabled = true },
+		.role = ROLE_SWITCHES,
+	};
+}
+
+bool plan_covers(const struct planned_event *event, int cpu)
+{
+	return !event->pmu || !event->pmu->cpus || cpus_contain(event->pmu->cpus, cpu);
 }
 
 void plan_set_period(struct plan *plan, enum pace pace, uint64_t period)

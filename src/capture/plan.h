@@ -10,6 +10,7 @@
 enum role {
 	ROLE_CLOCK = PACE_CLOCK,
 	ROLE_COUNTER = PACE_COUNTER,
+	ROLE_SWITCHES = SWITCH_COUNTER,
 	ROLE_HOLDER, /* keeps the branch recorder on, and never samples */
 	ROLE_SIDEBAND,
 };
@@ -37,6 +38,12 @@ int plan_check_opts(const struct machine *machine, const struct capture_opts *op
  */
 bool plan_source(const struct machine *machine, const struct capture_opts *opts, enum source source,
 		 bool clock_only, struct plan *plan, struct source_check *check);
+
+/* The event that counts how often the others are stopped and started, on a task or on a cgroup. */
+struct planned_event plan_switch_counter(bool on_cgroup);
+
+/* Whether the event belongs on that CPU. */
+bool plan_covers(const struct planned_event *event, int cpu);
 
 void plan_set_period(struct plan *plan, enum pace pace, uint64_t period);
 

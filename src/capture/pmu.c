@@ -151,3 +151,14 @@ void machine_deinit(struct machine *machine)
 {
 	g_clear_pointer(&machine->pmus, g_ptr_array_unref);
 }
+
+const char *machine_core_type(const struct machine *machine, int cpu)
+{
+	for (uint32_t i = 0; i < machine->pmus->len; i++) {
+		const struct pmu *pmu = machine->pmus->pdata[i];
+
+		if (pmu->core_type && pmu->cpus && cpus_contain(pmu->cpus, cpu))
+			return pmu->core_type;
+	}
+	return NULL;
+}

@@ -26,5 +26,8 @@ struct machine {
 void machine_init(struct machine *machine, const char *root);
 void machine_deinit(struct machine *machine);
 
+/* The kind of core that a CPU is, or NULL if the machine has only one. Never freed. */
+const char *machine_core_type(const struct machine *machine, int cpu);
+
 /* Returns a descriptor or a negative errno. */
 int perf_open(const struct perf_event_attr *attr, int pid, int cpu, unsigned long flags);

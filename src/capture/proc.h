@@ -17,8 +17,7 @@ struct region {
 /* Whether /proc numbers processes as our system calls do. */
 bool proc_is_ours(void);
 
-/* The contents of /proc/PID/NAME, and the process's name. NULL on failure; the caller frees them.
- */
+/* The contents of /proc/PID/NAME, and the process's name, for the caller to free; or NULL. */
 char *proc_read(pid_t pid, const char *name);
 char *proc_comm(pid_t pid);
 

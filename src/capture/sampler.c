@@ -128,10 +128,12 @@ struct rings *sampler_rings(struct sampler *sampler)
 	return sampler->rings;
 }
 
-void sampler_set_min_period(struct sampler *sampler, enum pace pace, uint64_t period)
+void sampler_stretch(struct sampler *sampler, double stretch, uint64_t until_ns)
 {
-	for_each_cpu(cpu, sampler)
-		cpu->min_period[pace] = period;
+	for_each_cpu(cpu, sampler) {
+		cpu->stretch = (uint64_t)(stretch * STRETCH_ONE);
+		cpu->stretch_until_ns = until_ns;
+	}
 }
 
 void sampler_set_clock_use(struct sampler *sampler, enum clock_use use)
@@ -174,12 +176,12 @@ void sampler_count(const struct sampler *sampler, struct sampler_cpu *total)
 	for_each_cpu(cpu, sampler) {
 		total->user_ns += cpu->user_ns;
 		total->kernel_ns += cpu->kernel_ns;
+		total->switches += cpu->switches;
 		total->extra_interrupts += cpu->extra_interrupts;
 		total->extra_ns += cpu->extra_ns;
 		for (int pace = 0; pace < NR_PACES; pace++) {
 			total->ticks[pace] += cpu->ticks[pace];
 			total->ticked[pace] += cpu->ticked[pace];
-			total->taken[pace] += cpu->taken[pace];
 			total->taken_ns[pace] += cpu->taken_ns[pace];
 		}
 		for (int loss = 0; loss < NR_LOSSES; loss++)

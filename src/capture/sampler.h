@@ -9,7 +9,8 @@ void sampler_free(struct sampler *sampler);
 
 struct rings *sampler_rings(struct sampler *sampler);
 
-void sampler_set_min_period(struct sampler *sampler, enum pace pace, uint64_t period);
+/* Until that time on the monotonic clock, weights are multiplied by this; 0 yields no samples. */
+void sampler_stretch(struct sampler *sampler, double stretch, uint64_t until_ns);
 void sampler_set_clock_use(struct sampler *sampler, enum clock_use use);
 /* For events that see every task. Both act on the skeleton that was loaded last. */
 int sampler_only_cgroup(struct sampler *sampler, int cgroup_fd);

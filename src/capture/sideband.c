@@ -25,7 +25,7 @@ struct buffer {
 struct sideband {
 	GArray *buffers;
 	GQueue queue;
-	uint64_t newest_ns, lost;
+	uint64_t newest_ns, lost, bytes;
 };
 
 /* The kernel's records. Each ends with the IDs of its task, then the time. */
@@ -79,8 +79,7 @@ struct perf_event_attr sideband_attr(void)
 	return attr;
 }
 
-/* The buffer belongs to an idle event on ourselves, so it outlives the target's threads and CPUs.
- */
+/* The buffer belongs to an idle event on ourselves, to outlive the target's threads and CPUs. */
 static int add_buffer(struct sideband *sideband, int cpu)
 {
 	struct perf_event_attr attr = quiet_attr();
@@ -227,6 +226,7 @@ static void read_buffer(struct sideband *sideband, struct buffer *buffer)
 	bool full = head - tail > BUFFER_BYTES - MAX_RECORD_BYTES;
 	union record record;
 
+	sideband->bytes += head - tail;
 	for (; tail < head; tail += record.header.size) {
 		copy_out(buffer, tail, &record.header, sizeof(record.header));
 		if (record.header.size < sizeof(record.lost) || record.header.size > sizeof(record))
@@ -269,6 +269,14 @@ const struct change *sideband_first(struct sideband *sideband)
 void sideband_drop_first(struct sideband *sideband)
 {
 	g_free(g_queue_pop_head(&sideband->queue));
+}
+
+uint64_t sideband_take_wakeups(struct sideband *sideband)
+{
+	uint64_t wakeups = sideband->bytes / WAKE_BYTES;
+
+	sideband->bytes %= WAKE_BYTES;
+	return wakeups;
 }
 
 uint64_t sideband_take_lost(struct sideband *sideband)

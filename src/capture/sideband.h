@@ -39,5 +39,7 @@ uint64_t sideband_read(struct sideband *sideband);
 const struct change *sideband_first(struct sideband *sideband);
 void sideband_drop_first(struct sideband *sideband);
 
+/* How often the target has been interrupted to wake us, since the last call. */
+uint64_t sideband_take_wakeups(struct sideband *sideband);
 /* The records lost since the last call. */
 uint64_t sideband_take_lost(struct sideband *sideband);

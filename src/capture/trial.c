@@ -13,6 +13,7 @@
 #define PATIENCE_NS (200 * NS_PER_MS) /* of our own CPU time */
 #define ENOUGH_SAMPLES 4
 #define TIMED_TICKS 15
+#define TIMED_SWITCHES 9
 
 struct run {
 	const struct plan *plan;
@@ -59,6 +60,12 @@ static int by_value(const void *a, const void *b)
 	       (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
+static uint64_t median(uint64_t *values, uint32_t nr)
+{
+	qsort(values, nr, sizeof(*values), by_value);
+	return values[nr / 2];
+}
+
 /* The median time that a tick adds to a lap of a short loop, or 0 if too few ticks came. */
 static uint64_t time_ticks(const struct run *run, enum pace pace)
 {
@@ -82,29 +89,68 @@ static uint64_t time_ticks(const struct run *run, enum pace pace)
 				gaps[nr++] = gap;
 		}
 	}
-	qsort(gaps, nr, sizeof(*gaps), by_value);
-	return nr > TIMED_TICKS / 3 ? gaps[nr / 2] - shortest : 0;
+	return nr > TIMED_TICKS / 3 ? median(gaps, nr) - shortest : 0;
 }
 
 static void observe(struct run *run)
 {
 	enum pace pace = run->plan->pace;
-	uint64_t *interrupt_ns = run->trial->interrupt_ns;
+	uint64_t *interrupt_ns = run->trial->prices.interrupt_ns;
 	/* Nothing says that we cause cache misses, say, so those are not waited for. */
 	bool will_tick = run->plan->streams[pace].trigger != TRIGGER_OTHER;
+	struct sampler_cpu total;
 
 	while (will_tick && run->trial->samples < ENOUGH_SAMPLES && patient(run)) {
 		spin(50000);
 		read_samples(run);
 	}
-	/* From here on every tick is thinned out, which leaves the bare interrupt. */
-	sampler_set_min_period(run->sampler, PACE_CLOCK, INT64_MAX);
-	sampler_set_min_period(run->sampler, PACE_COUNTER, INT64_MAX);
+	/* From here on ticks yield no samples, which leaves the bare interrupt. */
+	sampler_stretch(run->sampler, 0, UINT64_MAX);
+	read_samples(run);
+	sampler_count(run->sampler, &total);
+	run->trial->prices.sample_ns = total.taken_ns[pace] / MAX(run->trial->samples, 1);
 	interrupt_ns[PACE_CLOCK] = time_ticks(run, PACE_CLOCK);
 	if (pace == PACE_COUNTER && will_tick)
 		interrupt_ns[PACE_COUNTER] = time_ticks(run, PACE_COUNTER);
 	if (!interrupt_ns[PACE_COUNTER])
 		interrupt_ns[PACE_COUNTER] = interrupt_ns[PACE_CLOCK];
+}
+
+static uint64_t time_restart(int fd)
+{
+	uint64_t laps[TIMED_SWITCHES];
+
+	for (int i = 0; i < TIMED_SWITCHES; i++) {
+		uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
+
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+		ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+		laps[i] = clock_ns(CLOCK_MONOTONIC) - began_ns;
+	}
+	return median(laps, TIMED_SWITCHES);
+}
+
+/* To enable and disable an event is what a switch does, plus system calls, which an idle one times.
+ */
+static void time_switches(const int *fds, uint32_t nr, struct prices *prices)
+{
+	struct planned_event idle = plan_switch_counter(false);
+	int idle_fd = perf_open(&idle.attr, 0, -1, 0);
+
+	if (idle_fd < 0)
+		return;
+	for (uint32_t i = 0; i < nr; i++)
+		ioctl(fds[i], PERF_EVENT_IOC_DISABLE, 0);
+
+	uint64_t calls_ns = time_restart(idle_fd);
+
+	close(idle_fd);
+	for (uint32_t i = 0; i < nr; i++) {
+		uint64_t *price = i ? &prices->pmu_switch_ns : &prices->timer_switch_ns;
+		uint64_t ns = time_restart(fds[i]);
+
+		*price = MAX(*price + calls_ns, ns) - calls_ns;
+	}
 }
 
 int trial_run(const struct plan *plan, struct sampler *sampler, int program_fd, struct trial *trial)
@@ -130,8 +176,10 @@ int trial_run(const struct plan *plan, struct sampler *sampler, int program_fd, 
 	/* The clock is last, so that it finds the recorder on. */
 	for (uint32_t i = nr; i-- && !err;)
 		ioctl(fds[i], PERF_EVENT_IOC_ENABLE, 0);
-	if (!err)
+	if (!err) {
 		observe(&run);
+		time_switches(fds, nr, &trial->prices);
+	}
 	for (uint32_t i = 0; i < nr; i++)
 		if (fds[i] >= 0)
 			close(fds[i]);

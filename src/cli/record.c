@@ -58,7 +58,12 @@ static const struct argp record_argp = {
 	.parser = parse_option,
 	.args_doc = "-p PID [-d TIME]\n-- COMMAND...",
 	.doc = "Shows which blocks of a running program take the time, how many cycles each takes, "
-	       "and how often each loop goes round.",
+	       "and how often each loop goes round.\v"
+	       "Examples:\n"
+	       "  cycbpf -p 4242 -d 10s\n"
+	       "  cycbpf -- gzip -k big.log\n"
+	       "  cycbpf -p 4242 -d 10s -g -o app.cyc\n"
+	       "  cycbpf -p 4242 -d 10s --format html > app.html",
 	.children = (const struct argp_child[]){ { .argp = &target_argp, .group = 1 },
 						 { .argp = &report_argp, .group = 3 },
 						 { 0 } },

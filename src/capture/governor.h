@@ -1,0 +1,33 @@
+/* Holds sampling to the budget, by changing the events' period and by pausing them. */
+#pragma once
+
+#include "capture/choice.h"
+#include "capture/events.h"
+
+struct governor {
+	struct budget budget;
+	struct sampler *sampler;
+	const struct plan *plan;
+
+	enum {
+		GOVERNOR_STEADY,
+		GOVERNOR_PAUSED,
+		GOVERNOR_BURST
+	} state;
+	uint64_t until_ns;   /* when a pause or a burst ends, on the monotonic clock */
+	uint64_t since_ns;   /* when the latest pause began */
+	double since_cpu_ns; /* and the target's CPU time then */
+	uint64_t burst_ns;   /* the length of the burst after it */
+};
+
+/* Gives the chosen plan its first periods. Both arguments must outlive the governor. */
+void governor_init(struct governor *governor, struct choice *choice, struct source_host *host);
+
+/* Brings the budget up to date. The counts are of what has happened since the last call. */
+void governor_account(struct governor *governor, uint64_t births, uint64_t wakeups);
+
+/* Returns the time by which it should be called again. A rate that the user set is left alone. */
+uint64_t governor_steer(struct governor *governor, struct events *events);
+
+/* Tells the user if switches between tasks have eaten most of the budget. */
+void governor_explain(const struct governor *governor);
