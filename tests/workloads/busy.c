@@ -1,9 +1,10 @@
 /*
  * busy MS [HOW]: spins for that many milliseconds of CPU time, in a function whose name tells how.
- * It prints "ready" once all that a test waits for is in place.
+ * Some ways print "ready" first, and wait for SIGUSR1 as their cue.
  */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ SPINNER(spin_late)
 
 static long budget_ms;
 static char **arguments;
+static sigset_t cue;
 
 static void repeat(void (*function)(void), long ms)
 {
@@ -59,12 +61,13 @@ static pthread_t start_thread(void *(*body)(void *), void *argument)
 	return thread;
 }
 
-/* Says that it is ready, and waits for a line or the end of stdin. */
 static void wait_for_cue(void)
 {
+	int signal;
+
 	puts("ready");
 	fflush(stdout);
-	getchar();
+	sigwait(&cue, &signal);
 }
 
 static void *run_on_cue(void *function)
@@ -146,12 +149,24 @@ static void libraries(void)
 
 static void storm(void)
 {
-	for (int i = 0; i < 2000; i++) {
+	wait_for_cue();
+	for (int i = 0; i < 6000; i++) {
 		if (!fork())
 			_exit(0);
 		wait(NULL);
 	}
-	plain();
+	execv(arguments[0], arguments);
+}
+
+static void spin_and_nap(void)
+{
+	SPIN();
+	usleep(1);
+}
+
+static void restless(void)
+{
+	repeat(spin_and_nap, budget_ms);
 }
 
 static char from[1 << 16], to[1 << 16];
@@ -186,7 +201,7 @@ static void jit(void)
 	fclose(map);
 	memcpy(code, (void *)SPIN, size);
 	__builtin___clear_cache(code, code + size);
-	run_thread(code);
+	run_on_cue(code);
 }
 
 int main(int argc, char **argv)
@@ -198,10 +213,13 @@ int main(int argc, char **argv)
 		     { "threads", threads },	 { "headless", headless },
 		     { "crowd", crowd },	 { "exec", exec },
 		     { "libraries", libraries }, { "storm", storm },
-		     { "copy", copy },		 { "jit", jit } };
+		     { "copy", copy },		 { "jit", jit },
+		     { "restless", restless } };
 
 	budget_ms = argc > 1 ? strtol(argv[1], NULL, 10) : 1000;
 	arguments = argv + 3;
+	sigaddset(&cue, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &cue, NULL);
 	for (size_t i = 0; i < sizeof(ways) / sizeof(*ways); i++) {
 		if (!strcmp(argc > 2 ? argv[2] : "plain", ways[i].name)) {
 			ways[i].run();
