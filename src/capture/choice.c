@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "capture/proc.h"
 #include "capture/recorder.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+#define LOADING_FDS 32
 #define OLDEST_MAJOR 5
 #define OLDEST_MINOR 17
 
@@ -39,6 +41,9 @@ static bool kernel_is_old(void)
 
 static bool load_fails(struct source_check *check, enum source source, int err)
 {
+	/* libbpf takes a probe that failed for want of a descriptor for a missing feature. */
+	if (err != -EPERM && proc_spare_fds() < LOADING_FDS)
+		err = -EMFILE;
 	if (err == -EPERM || err == -EMFILE || err == -ENOMEM)
 		return check_fails_with(check, "load BPF programs", err);
 	if (kernel_is_old())
@@ -49,7 +54,7 @@ static bool load_fails(struct source_check *check, enum source source, int err)
 	/* libbpf's word for any failure to read the file that we have just seen. */
 	if (err == -ESRCH && source != SOURCE_SNAPSHOT)
 		return check_fails(check, "cannot load the kernel's BTF",
-				   "see that memory and open files are not running out");
+				   "free some memory");
 	if (source == SOURCE_SNAPSHOT)
 		return check_suggests(
 			check, "this kernel cannot tell how much of a snapshot is valid",

@@ -7,7 +7,6 @@
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -18,7 +17,6 @@
 #define DELETED " (deleted)"
 #define HEAD_BYTES 1024 /* holds the headers, and nearly always the build ID */
 #define SPARE_FDS 64	/* for reading /proc, resolving, saving and serving */
-#define MAX_FDS 65536
 #define OPENS_PER_SWEEP 256
 
 struct identity {
@@ -39,7 +37,6 @@ struct file {
 struct files {
 	GHashTable *by_identity, *by_binary;
 	uint32_t sweeps, opens;
-	int fd_limit;
 	bool warned;
 };
 
@@ -64,11 +61,7 @@ static void file_free(void *data)
 struct files *files_new(void)
 {
 	struct files *files = g_new0(struct files, 1);
-	struct rlimit limit = { 0 };
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	files->fd_limit = (int)MIN(limit.rlim_cur, MAX_FDS);
-	files->fd_limit -= MIN(SPARE_FDS, files->fd_limit / 4);
 	files->by_identity = g_hash_table_new(identity_hash, identity_equal);
 	files->by_binary = g_hash_table_new_full(NULL, NULL, NULL, file_free);
 	return files;
@@ -83,12 +76,9 @@ void files_free(struct files *files)
 	g_free(files);
 }
 
-bool files_have_room(const struct files *files)
+bool files_have_room(void)
 {
-	/* The lowest free number tells how many are in use. */
-	int fd = open("/", O_PATH | O_CLOEXEC);
-
-	return fd >= 0 && !close(fd) && fd < files->fd_limit;
+	return proc_spare_fds() > MIN(SPARE_FDS, getdtablesize() / 4);
 }
 
 /* Never 0 for an ELF file, and always for any other. */
@@ -245,7 +235,7 @@ static struct file *open_file(struct files *files, const struct region *region, 
 {
 	size_t cut = g_str_has_suffix(region->name, DELETED) ? strlen(DELETED) : 0;
 	g_autofree char *path = g_strndup(region->name, strlen(region->name) - cut);
-	int fd = files_have_room(files) ? open_region(region, path, pids, nr_pids) : -EMFILE;
+	int fd = files_have_room() ? open_region(region, path, pids, nr_pids) : -EMFILE;
 
 	if (fd >= 0)
 		return adopt(files, fd, path, pids[0]);
@@ -306,5 +296,5 @@ void files_sweep(struct files *files)
 
 bool files_need_sweep(const struct files *files)
 {
-	return files->opens >= MIN(OPENS_PER_SWEEP, (uint32_t)files->fd_limit / 8);
+	return files->opens >= MIN(OPENS_PER_SWEEP, (uint32_t)getdtablesize() / 8);
 }

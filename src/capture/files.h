@@ -18,7 +18,7 @@ struct binary *files_get(struct files *files, const struct region *region, const
 			 size_t nr_pids);
 
 /* Whether one more descriptor may be held for long. */
-bool files_have_room(const struct files *files);
+bool files_have_room(void);
 
 /* Lets go of each file that has been neither asked for nor kept since the sweep before the last. */
 void files_keep(struct files *files, const struct binary *binary);

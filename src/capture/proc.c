@@ -1,6 +1,7 @@
 #include "capture/proc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -11,6 +12,14 @@ bool proc_is_ours(void)
 	g_autofree char *self = g_file_read_link("/proc/self", NULL);
 
 	return self && strtol(self, NULL, 10) == getpid();
+}
+
+int proc_spare_fds(void)
+{
+	/* The lowest free number tells how many are in use. */
+	int fd = open("/", O_PATH | O_CLOEXEC);
+
+	return fd < 0 || close(fd) ? 0 : getdtablesize() - fd;
 }
 
 char *proc_read(pid_t pid, const char *name)

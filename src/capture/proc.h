@@ -17,6 +17,9 @@ struct region {
 /* Whether /proc numbers processes as our system calls do. */
 bool proc_is_ours(void);
 
+/* About how many more descriptors we may open. */
+int proc_spare_fds(void);
+
 /* The contents of /proc/PID/NAME, and the process's name, for the caller to free; or NULL. */
 char *proc_read(pid_t pid, const char *name);
 char *proc_comm(pid_t pid);

@@ -86,12 +86,12 @@ static struct tracked *begin(struct tracker *tracker, pid_t pid)
 	return tracked;
 }
 
-static struct binary *anon_binary(struct tracker *tracker, struct tracked *tracked)
+static struct binary *anon_binary(struct tracked *tracked)
 {
 	if (!tracked->anon) {
 		tracked->anon = binary_new(BINARY_ANON, "[anon]");
 		tracked->anon->pid = tracked->pid;
-		if (files_have_room(tracker->files))
+		if (files_have_room())
 			binary_set_process(tracked->anon, tracked->pid);
 	}
 	return binary_ref(tracked->anon);
@@ -123,7 +123,7 @@ static void add_region(struct tracker *tracker, struct tracked *tracked, pid_t r
 		mapping.binary = file_binary(tracker, tracked, reader, region);
 	}
 	if (!mapping.binary) {
-		mapping.binary = anon_binary(tracker, tracked);
+		mapping.binary = anon_binary(tracked);
 		mapping.offset = region->start;
 	}
 	processes_map(tracker->processes, tracked->pid, &mapping);
