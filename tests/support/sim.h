@@ -93,9 +93,17 @@ char *sim_random_program(uint32_t nr_functions, uint32_t seed);
 /* How many figures of one kind were checked, and how they did. */
 struct sim_tally {
 	unsigned int due, near; /* those that should be near the truth, and those that were */
-	unsigned int intervals,
-		hold; /* those that were not missing, and those that held the truth */
+	unsigned int open;	/* those that were due, but missing or only bounds */
+	unsigned int intervals; /* those that were not missing */
+	unsigned int hold;	/* ...and held the truth */
 };
+
+/* Chance alone takes a few figures off target. Shared callees leave about a tenth open. */
+static inline bool sim_tally_passes(const struct sim_tally *tally)
+{
+	return tally->near + tally->open >= 0.95 * tally->due && tally->open <= 0.12 * tally->due &&
+	       tally->hold >= 0.9 * tally->intervals;
+}
 
 struct sim_score {
 	struct sim_tally trips, shares, cycles;

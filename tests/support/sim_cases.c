@@ -35,6 +35,9 @@ const struct sim_case sim_cases[] = {
 		   "work 2 2 } stop loop 80 { work 4 3 } loop 6 { work 5 20 } }" },
 	{ "blind-exit", "fn main { loop 50 { loop 200 { work 9 8 blind break 0.05 work 2 1 } "
 			"loop 40 { work 3 2 } } }" },
+	{ "phases", "fn main { loop 3000 { call sum 20 } loop 200 { call sum 300 } "
+		    "loop 2000 { work 9 60 if 0.5 { work 3 3 } } } "
+		    "fn sum { work 2 2 loop arg { work 4 2 } }" },
 	{ 0 },
 };
 

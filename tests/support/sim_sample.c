@@ -42,8 +42,12 @@ struct sampler {
 static struct binary *make_binary(const struct sim_program *program, enum sim_knowledge knowledge)
 {
 	struct binary *binary = binary_new(BINARY_FILE, "/simulated");
+	struct segment all = { 0, 0, program->code->len, true };
 
 	binary->arch = ARCH_X86_64;
+	binary->image->found = knowledge != SIM_ADDRESSES;
+	if (binary->image->found)
+ g_array_append_val(binary->image->segments, all);
 	for (uint32_t i = 0; knowledge != SIM_ADDRESSES && i < program->functions->len; i++) {
 		struct function function = g_array_index(program->functions, struct function, i);
 

@@ -38,6 +38,7 @@ static void check(struct sim_tally *tally, struct figure figure, double truth, d
 
 	tally->due += tolerance > 0;
 	tally->near += tolerance > 0 && is_near;
+	tally->open += tolerance > 0 && (!figure.kind || figure.kind == FIGURE_AT_LEAST);
 	tally->intervals += figure.kind != FIGURE_MISSING;
 	tally->hold += figure.kind && holds(figure, truth);
 	if (figure.kind == FIGURE_AT_LEAST)

@@ -15,6 +15,7 @@ struct block_sum {
 	uint64_t count, timed, cycles, min_cycles, max_cycles, histogram[RUN_BUCKETS];
 	uint32_t instructions;
 	struct amount cost;
+	double flow;
 	struct timing timing;
 };
 
@@ -87,6 +88,7 @@ static void add_block(struct sums *sums, const struct model *model, const struct
 	if (run->row)
 		add_raw(sum, run->row);
 	amount_add(&sum->cost, amount_times(cost, sums->cost_weight));
+	sum->flow += sums->weight * run->flow.value * model_scale(model, run->last);
 	timing_add(&sum->timing, sums, model, run->flow, cost, scale);
 }
 
@@ -148,7 +150,7 @@ GArray *sums_block_rows(const struct sums *sums)
 			.max_cycles = sum->max_cycles,
 			.instructions = sum->instructions,
 			.executions = timing_executions(&sum->timing),
-			.flow = sum->timing.flow,
+			.flow = sum->flow,
 		};
 
 		memcpy(row.histogram, sum->histogram, sizeof(row.histogram));
@@ -167,7 +169,7 @@ static void add_branch(struct sums *sums, const struct model *model, const struc
 {
 	const struct node *from = &model->graph.nodes[run->last];
 	const struct node *to = &model->graph.nodes[run->target];
-	struct amount flow = amount_times(run->flow, sums->weight);
+	struct amount flow = amount_times(run->flow, sums->weight * model_scale(model, run->last));
 	struct amount as_branch =
 		amount_times(flow, run->first == NO_INDEX ? 1 : model->block_share);
 	struct span span = span_of(model, run);
@@ -206,10 +208,11 @@ void sums_add_branches(struct sums *sums, const struct model *model)
 
 		struct passes_sum *sum = SUMS_GET(&sums->passes, struct passes_sum, sums->slice,
 						  node->binary, node->last);
+		double weight = sums->weight * model_scale(model, i);
 
-		amount_add(&sum->flow, amount_times(traffic_passes(traffic), sums->weight));
+		amount_add(&sum->flow, amount_times(traffic_passes(traffic), weight));
 		if (node->flow == FLOW_CONDITIONAL)
-			sum->unnoticed += sums->weight * traffic->unnoticed * traffic->flow.value;
+			sum->unnoticed += weight * traffic->unnoticed * traffic->flow.value;
 	}
 }
 

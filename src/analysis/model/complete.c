@@ -11,6 +11,7 @@
 #define WALKS_PER_WINDOW 4
 #define MOST_NODES_IN_STEP 256
 #define DEEPEST_CALL 16
+#define CONVINCING 10 /* sightings of a branch are worth as much as a guess */
 #define GOLDEN_RATIO 0.6180339887498949
 
 /* How a node's last instruction was seen to go. The first two are flows. */
@@ -105,8 +106,7 @@ static bool is_unconvincing(struct fork *fork, const struct node *node)
 {
 	if (!fork->stops || node->flow != FLOW_CONDITIONAL)
 		return false;
-	return roll(&fork->trust_dice) * (fork->sightings + 2 * sqrt(fork->stops)) >
-	       fork->sightings;
+	return roll(&fork->trust_dice) * (fork->sightings + MIN(sqrt(fork->stops), CONVINCING)) > fork->sightings;
 }
 
 /* Signs that a node runs, for each of its instructions. */
@@ -128,9 +128,12 @@ static bool guess_taken(struct walker *walker, uint32_t at)
 	if (node->target == NO_INDEX)
 		return false;
 
-	double taken = liveliness(walker, node->target);
+	double onward = liveliness(walker, at + 1), either = liveliness(walker, node->target);
 
-	return roll(&walker->forks[at].guess_dice) * (taken + liveliness(walker, at + 1)) < taken;
+	/* Where the branch only skips some code, its target runs whichever way it goes. */
+	if (node->target <= at || !walker->nodes[node->target - 1].falls)
+		either += onward;
+	return roll(&walker->forks[at].guess_dice) * either > onward;
 }
 
 /* Whether the node's last instruction branches this time, and where to if that is known. */

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/model/sums.h"
+#include "analysis/model/trip_shares.h"
 
 /* With no exit seen, this many could have been expected at most (the rule of three, with room). */
 #define UNSEEN_EXITS 3.7
@@ -15,6 +16,8 @@
 #define OPEN_CALLEES 4
 /* A share that callees leave open by this many points, and by a factor of two, is only a bound. */
 #define OPEN_POINTS 20
+/* How far executions may be off where no rate is known. */
+#define UNRATED_DOUBT 0.25
 #define FEW_EXITS_DOUBT 0.2
 #define DISAGREEMENT 9 /* three standard errors, squared */
 /* The iterations of a loop that no window saw, so that its counter's figures have a weight. */
@@ -26,6 +29,10 @@ struct loop_sum {
 	struct loop_row row; /* without figures */
 	struct amount iterations, visits;
 	double sighting;
+	struct {
+		double iterations, visits, both;
+	} mix; /* their covariances, from not knowing how much each context counts */
+	struct lengths lengths;
 	bool may_idle; /* a visit may have no trips */
 	struct cost cost;
 	struct amount own;
@@ -58,21 +65,16 @@ static void describe(struct loop_row *row, const struct sums *sums, const struct
 			model->graph.nodes[model->graph.nesting.loops[nest->parent].header].address;
 }
 
-/* The trips from a loop's counter count beside its exits, unless too few of those were seen. */
-static void add_trips(struct loop_sum *sum, const struct loop *loop)
+/* A loop's visits. The trips from its counter count beside its exits, unless those are too few. */
+static struct amount visits_of(const struct loop *loop, struct amount iterations)
 {
 	double trips = loop->counted_trips.value, doubt = amount_doubt(loop->counted_trips);
-	double iterations = loop->iterations.value > 0 ? loop->iterations.value : TOKEN_FLOW;
 	double exits_doubt = amount_doubt(loop->visits) + amount_doubt(loop->iterations);
 
-	if (!trips) {
-		amount_add(&sum->iterations, loop->iterations);
-		amount_add(&sum->visits, loop->visits);
-		sum->sighting = MAX(sum->sighting, loop->sighting);
-		return;
-	}
+	if (!trips)
+		return loop->visits;
 	if (loop->visits.value > 0 && loop->iterations.value > 0 && exits_doubt < FEW_EXITS_DOUBT) {
-		double gap = log(iterations / loop->visits.value / trips);
+		double gap = log(iterations.value / loop->visits.value / trips);
 		double pull = doubt / (doubt + exits_doubt);
 		bool disagree = gap * gap > DISAGREEMENT * (doubt + exits_doubt);
 
@@ -80,8 +82,27 @@ static void add_trips(struct loop_sum *sum, const struct loop *loop)
 		trips *= exp(gap * (disagree ? 0.5 : pull));
 		doubt = disagree ? gap * gap / 8 : doubt * (1 - pull);
 	}
-	sum->iterations.value += iterations;
-	amount_add(&sum->visits, amount_in_doubt(iterations / trips, doubt));
+	return amount_in_doubt(iterations.value / trips, doubt);
+}
+
+static void add_trips(struct loop_sum *sum, const struct model *model, uint32_t index)
+{
+	const struct loop *loop = &model->loops[index];
+	double scale = model_scale(model, model->graph.nesting.loops[index].header);
+	double doubt = model->scales[index].value ? amount_doubt(model->scales[index]) : UNRATED_DOUBT;
+	struct amount iterations = loop->iterations, visits;
+
+	if (loop->counted_trips.value)
+		iterations = (struct amount){ iterations.value > 0 ? iterations.value : TOKEN_FLOW, 0 };
+	else
+		sum->sighting = MAX(sum->sighting, scale * loop->sighting);
+	visits = amount_times(visits_of(loop, iterations), scale);
+	iterations = amount_times(iterations, scale);
+	amount_add(&sum->iterations, iterations);
+	amount_add(&sum->visits, visits);
+	sum->mix.iterations += doubt * iterations.value * iterations.value;
+	sum->mix.visits += doubt * visits.value * visits.value;
+	sum->mix.both += doubt * iterations.value * visits.value;
 }
 
 static void add_loop(struct sums *sums, const struct model *model, uint32_t index)
@@ -92,7 +113,9 @@ static void add_loop(struct sums *sums, const struct model *model, uint32_t inde
 					header->binary, header->address);
 
 	describe(&sum->row, sums, model, index);
-	add_trips(sum, loop);
+	add_trips(sum, model, index);
+	if (loop->lengths)
+		lengths_add(&sum->lengths, loop->lengths);
 	sum->may_idle |= loop->tests_first;
 	timing_add(&sum->timing, sums, model, loop->iterations, loop->cost.amount,
 		   model->scales[index]);
@@ -124,9 +147,10 @@ static struct figure trips_of(const struct loop_sum *sum)
 	if (!(iterations > 0))
 		return (struct figure){ 0 };
 	if (visits > 0) {
-		struct figure count = figure_of_count(
-			visits,
-			amount_doubt(sum->visits) + amount_doubt(sum->iterations) + TRIPS_DOUBT);
+		double mix = sum->mix.iterations / iterations / iterations + sum->mix.visits / visits / visits -
+			2 * sum->mix.both / iterations / visits;
+		struct figure count = figure_of_count(visits,
+			amount_doubt(sum->visits) + amount_doubt(sum->iterations) + MAX(mix, 0) + TRIPS_DOUBT);
 		double fewest = !sum->may_idle;
 
 		if (count.high <= WIDEST_TRIPS * count.low)
@@ -223,6 +247,7 @@ GArray *sums_loop_rows(const struct sums *sums)
 			row.own_share = sums_share(sums, &sums->cost, sum->own);
 		}
 		row.trips = trips_of(sum);
+		row.nr_trip_buckets = lengths_to_shares(&sum->lengths, row.trips, row.trip_shares);
 		row.entries_per_s = entries_per_s(sum, sums->analysis->profile);
 		find_times(&row, sum, sums);
 		g_array_append_val(rows, row);

@@ -79,6 +79,7 @@ void model_init(struct model *model, const struct evidence *evidence, const stru
 	*model = (struct model){
 		.evidence = evidence,
 		.ties = g_array_new(false, false, sizeof(struct tie)),
+		.usual_scale = 1,
 		.ghz = clock_ghz ? clock_ghz : NOMINAL_GHZ,
 		.knows_ns = clock_ghz || clock == TRIGGER_CLOCK,
 		.knows_cycles = clock_ghz || clock != TRIGGER_CLOCK,
@@ -96,10 +97,13 @@ void model_init(struct model *model, const struct evidence *evidence, const stru
 	model_count_trips(model);
 	model_read_counters(model);
 	model_find_scales(model);
+	model_find_trip_shares(model);
 }
 
 void model_deinit(struct model *model)
 {
+	for (uint32_t i = 0; i < model->graph.nesting.nr_loops; i++)
+		g_free(model->loops[i].lengths);
 	graph_deinit(&model->graph);
 	g_array_unref(model->runs);
 	g_array_unref(model->ties);

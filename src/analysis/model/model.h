@@ -65,6 +65,7 @@ struct loop {
 	struct cost own;  /* with inner loops */
 	struct cost cost; /* with callees too */
 	struct amount counted_trips; /* from the loop's counter; else 0 */
+	struct lengths *lengths;     /* or NULL */
 	uint32_t nr_exits;	     /* edges of the graph that leave it */
 	bool tests_first; /* its header only tests, so that is passed once more than the trips */
 };
@@ -76,7 +77,8 @@ struct model {
 	struct traffic *traffic; /* for each node */
 	struct loop *loops;	 /* for each of the graph's */
 	struct amount *scales; /* for each group, the executions in a unit of flow; 0 if unknown */
-	GArray *ties;	       /* struct tie */
+	double usual_scale;
+	GArray *ties; /* struct tie */
 
 	double window_length; /* in entries */
 	double block_share; /* of all entries: a block's flow times this is its flow as a branch */
@@ -110,6 +112,7 @@ void model_add_callees(struct model *model);
 void model_count_trips(struct model *model);
 void model_read_counters(struct model *model); /* sets counted_trips, and the scales it measured */
 void model_find_scales(struct model *model);
+void model_find_trip_shares(struct model *model);
 
 #define model_for_each_run(run, model)                                                             \
 	for (struct run *run = (struct run *)(model)->runs->data;                                  \
@@ -127,6 +130,14 @@ static inline uint32_t model_group(const struct model *model, uint32_t node)
 
 	return nesting->loop_of[node] ? nesting->loop_of[node]
 				      : nesting->nr_loops + nesting->tree_of[node];
+}
+
+/* What turns a flow through this node into the best guess at its executions, however unsure. */
+static inline double model_scale(const struct model *model, uint32_t node)
+{
+	double scale = model->scales[model_group(model, node)].value;
+
+	return scale ? scale : model->usual_scale;
 }
 
 /* The mean of a run's measured cycles, or 0. */

@@ -163,6 +163,23 @@ static void spread(struct model *model, struct belief *beliefs, GSequence *queue
 	}
 }
 
+/* For code without a factor. A loop that windows seldom leave says little of other code's. */
+static void find_usual_scale(struct model *model, const struct belief *beliefs)
+{
+	double time = 0, sum = 0;
+
+	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
+		uint32_t group = model_group(model, node);
+		double cost = model->traffic[node].cost.value;
+
+		time += cost;
+		if (cost && model->scales[group].value)
+			sum += cost * log(model->scales[group].value) *
+			       MAX(1 - beliefs[group].isolation, 0);
+	}
+	model->usual_scale = time ? exp(sum / time) : 1;
+}
+
 void model_find_scales(struct model *model)
 {
 	g_autofree struct belief *beliefs = g_new0(struct belief, model_nr_groups(model));
@@ -181,4 +198,5 @@ void model_find_scales(struct model *model)
 		propose(queue, beliefs, group);
 	}
 	spread(model, beliefs, queue);
+	find_usual_scale(model, beliefs);
 }

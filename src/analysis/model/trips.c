@@ -163,9 +163,8 @@ static struct amount visits_of(const struct model *model, const struct border *b
 	double near_worth = 1 / amount_doubt(near);
 	double far_worth = 1 / (amount_doubt(far) + COUNTED_WEIGHT_DOUBT);
 
-	/* The ends of a short visit are in one window, and then are one sighting. */
-	return amount_in_doubt((near.value * near_worth + far.value * far_worth) /
-				       (near_worth + far_worth),
+	/* Sightings over the chances of one. The ends of a short visit are one sighting. */
+	return amount_in_doubt((near_worth + far_worth) / (near_worth / near.value + far_worth / far.value),
 			       1 / MAX(near_worth, far_worth));
 }
 
