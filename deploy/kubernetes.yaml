@@ -95,6 +95,8 @@ spec:
                 - SETUID
                 - SETGID
                 - KILL
+                # Only for nodes whose kernel.perf_event_paranoid is above 2, such as Debian's:
+                # - SYS_ADMIN
           volumeMounts:
             - name: profiles
               mountPath: /var/lib/cycbpf

@@ -10,10 +10,11 @@ interop: $(KUBERNETES)/bin/kube-apiserver
 	$(Q)scripts/as-root.sh env BUILD=$(abspath $(O)) KUBERNETES=$(abspath $(KUBERNETES)) \
 		bats --print-output-on-failure $(INTEROP)
 
-# Debian has no API server. Without micromamba, the test that needs one is skipped.
+# Debian has no API server, and its Prometheus cannot discover pods. Without micromamba, the tests
+# that need them are skipped.
 $(KUBERNETES)/bin/kube-apiserver:
 	$(Q)! command -v micromamba > /dev/null || micromamba create -qy -p $(abspath $(KUBERNETES)) \
-		-c conda-forge kubernetes-server kubernetes-client etcd
+		-c conda-forge kubernetes-server kubernetes-client etcd prometheus
 
 soak:
 	$(Q)scripts/install-packages.sh build test

@@ -26,3 +26,15 @@ for document in yaml.safe_load_all(sys.stdin):
 commands_of() {
 	awk '/^```/ { inside = $0 == "```sh"; next } inside' "$ROOT/docs/$1"
 }
+
+# start_prometheus PROGRAM CONFIGURATION
+start_prometheus() {
+	PROMETHEUS=127.0.0.1:$(free_port)
+	start "$1" --config.file="$2" --storage.tsdb.path=data --web.listen-address="$PROMETHEUS" \
+		2>prometheus.log
+}
+
+query_holds() {
+	curl -sf "http://$PROMETHEUS/api/v1/query" --data-urlencode "query=$1" |
+		jq -e '.data.result | length > 0' | grep -q true
+}

@@ -6,6 +6,7 @@ load common
 teardown() {
 	[ ! -d runc ] || runc --root runc delete --force "cycbpf-test-$$"
 	stop_started
+	[ -z "${CGROUP-}" ] || echo 1 >"$CGROUP/cgroup.kill"
 	remove_cgroups
 }
 
@@ -31,18 +32,42 @@ start_api_server() {
 	eventually kubectl get --raw /readyz &>/dev/null
 }
 
-@test "the API server accepts the manifests, and admits their pod" {
+# Does what the controllers and a kubelet would, with the test's agent standing for the container.
+make_pod() {
+	kubectl -n cycbpf create serviceaccount default
+	kubectl -n cycbpf get daemonset cycbpf -o json | jq --argjson port "${URL##*:}" '
+		.spec.template + { apiVersion: "v1", kind: "Pod" } | .metadata.name = "one" |
+		.spec.nodeName = "node" | .spec.containers[0].ports[0].containerPort = $port' |
+		kubectl -n cycbpf create --warnings-as-errors -f -
+	kubectl -n cycbpf patch pod one --subresource=status -p '{"status": {"podIP": "127.0.0.1"}}'
+}
+
+@test "the API server accepts the manifests and their pod, which Prometheus finds and scrapes" {
 	[ -x "$KUBERNETES/bin/kube-apiserver" ] || skip "micromamba is needed to get kube-apiserver"
 	start_api_server
 	kubectl apply --validate=strict --warnings-as-errors -f "$ROOT/deploy/kubernetes.yaml"
-	openssl rand -hex 32 >cycbpf-token
+	(umask 077 && openssl rand -hex 32 >cycbpf-token)
 	kubectl -n cycbpf create secret generic cycbpf-token --from-file=token=cycbpf-token
 
-	# What the controllers would do, since none is running.
-	kubectl -n cycbpf create serviceaccount default
-	kubectl -n cycbpf get daemonset cycbpf -o json |
-		jq '.spec.template + { apiVersion: "v1", kind: "Pod" } | .metadata.name = "one"' |
-		kubectl -n cycbpf create --warnings-as-errors -f -
+	start_target
+	start_agent --every 1s --listen 0 --token-file cycbpf-token
+	make_pod
+	yaml_to_json "$ROOT/deploy/prometheus-kubernetes.yml" | jq --arg port "$PORT" '
+		.scrape_configs[0] |= (.scrape_interval = "1s" | .kubernetes_sd_configs[0] += {
+			api_server: "https://127.0.0.1:\($port)", bearer_token: "admin",
+			tls_config: { ca_file: "certs/apiserver.crt" } })' >config.yml
+	start_prometheus "$KUBERNETES/bin/prometheus" config.yml
+	eventually query_holds "cycbpf_function_share_ratio{instance='node', symbol='mix',
+		container_id='$CONTAINER'}"
+}
+
+@test "what the Containerfile copies is enough to build a program that runs in its image" {
+	mkdir -p source/deploy
+	while read -ra words; do
+		(cd "$ROOT" && cp -r "${words[@]:1:${#words[@]}-2}" "$BATS_TEST_TMPDIR${words[-1]}")
+	done < <(grep '^COPY .* /source' "$ROOT/deploy/Containerfile")
+	MAKEFLAGS='' sh -c "$(sed -n '/^RUN make/ { s/^RUN //; s| /| ./|g; p }' "$ROOT/deploy/Containerfile")"
+	chroot image /usr/bin/cycbpf --version
 }
 
 # The manifest's container for runc. It shares our loopback, and profiles only CGROUP.
@@ -105,12 +130,43 @@ write_runc_config() {
 	json_is --arg id "$CONTAINER" '.functions[0] | .symbol == "mix" and .container == $id'
 }
 
-@test "systemd accepts the unit, which has the manifest's capabilities" {
+@test "systemd accepts the unit, whose capabilities are the manifest's and SYS_ADMIN" {
 	sed "s|/usr/bin/cycbpf|$CYCBPF|" "$ROOT/deploy/cycbpf-agent.service" >cycbpf-agent.service
 	run -0 systemd-analyze verify --man=no ./cycbpf-agent.service
 	[[ $output != *cycbpf-agent* ]]
 	systemd-analyze security --offline=true --threshold=40 ./cycbpf-agent.service
-	diff <(grep ^CapabilityBoundingSet cycbpf-agent.service | grep -oP 'CAP_\K\w+' | sort) \
+	diff <(grep ^CapabilityBoundingSet cycbpf-agent.service | grep -oP 'CAP_\K\w+' |
+		grep -vx SYS_ADMIN | sort) \
 		<(yaml_to_json "$ROOT/deploy/kubernetes.yaml" |
 			jq -r '.. | .capabilities?.add[]?' | sort)
+}
+
+@test "the agent works under systemd with the unit's restrictions" {
+	start_target
+	mkdir units state "$CGROUP/systemd"
+	sed "s|/etc/default/cycbpf$|$PWD/options|" "$ROOT/deploy/cycbpf-agent.service" |
+		sed "s|/usr/bin/cycbpf|$CYCBPF|; /^\[Service/a StandardError=file:$PWD/agent.log" \
+			>units/cycbpf-agent.service
+	echo '[Unit]' | tee units/{basic,shutdown}.target >/dev/null
+	echo "CYCBPF_OPTIONS=--every 1s --listen 0 --cgroup /sys/fs/cgroup/${TENANT##*/}" >options
+
+	# A manager of our own, which sees only these units, its own /run and the test's cgroups.
+	# shellcheck disable=SC2016
+	start sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$CGROUP" \
+		unshare --mount --cgroup sh -ec 'mount -t tmpfs none /run
+			mkdir -p /run/systemd/system /run/user
+			ln -s /run/user/systemd/inaccessible /run/systemd
+			mount -t cgroup2 none /sys/fs/cgroup
+			echo $$ >/sys/fs/cgroup/systemd/cgroup.procs
+			exec env -i HOME="$PWD" XDG_RUNTIME_DIR=/run/user XDG_CONFIG_HOME="$PWD/state" \
+				SYSTEMD_UNIT_PATH="$PWD/units" SYSTEMD_GENERATOR_PATH=/nonexistent \
+				SYSTEMD_ENVIRONMENT_GENERATOR_PATH=/nonexistent \
+				/lib/systemd/systemd --user --unit=cycbpf-agent.service \
+				--log-target=null' 2>systemd.log
+	await_agent
+	eventually metrics_match '^cycbpf_loop_share_ratio\{.*symbol="mix".*line="doze\.c:'
+	agent=$(cat "$CGROUP"/systemd/*/cycbpf-agent.service/cgroup.procs | head -n 1)
+	grep -q '^Seccomp:.2' "/proc/$agent/status"
+	run ! touch "/proc/$agent/root$PWD/written"
+	blames_mix state/cycbpf
 }

@@ -3,15 +3,8 @@
 
 load common
 
-query_holds() {
-	curl -sf "http://127.0.0.1:$PORT/api/v1/query" --data-urlencode "query=$1" |
-		jq -e '.data.result | length > 0' >/dev/null
-}
-
 @test "promtool accepts the scrape configuration and the metrics" {
-	cp "$ROOT/deploy/prometheus.yml" .
-	echo sesame >cycbpf-token
-	promtool check config --syntax-only prometheus.yml
+	promtool check config "$ROOT/deploy/prometheus.yml"
 
 	cp "$WORKLOADS/doze" $'a"} 1\\\e\xff'
 	start_target "$PWD/"$'a"} 1\\\e\xff'
@@ -20,22 +13,16 @@ query_holds() {
 	get /metrics | promtool check metrics
 }
 
-@test "Prometheus scrapes the agent with its token" {
-	echo sesame >cycbpf-token
+@test "Prometheus scrapes the agent" {
 	start_target
-	start_agent --every 2s --listen 0 --token-file cycbpf-token
-	# The shipped job for one host, at this agent's port, with the cluster job's credentials.
-	yaml_to_json "$ROOT/deploy/prometheus.yml" | jq --arg target "${URL#http://}" '
-		.scrape_configs |= [.[0] + { authorization: .[1].authorization,
-			scrape_interval: "1s", static_configs: [{ targets: [$target] }] }]' >config.yml
-	PORT=$(free_port)
-	start prometheus --config.file=config.yml --storage.tsdb.path=data \
-		--web.listen-address="127.0.0.1:$PORT" 2>prometheus.log
+	start_agent --every 2s --listen 0
+	sed "s/127.0.0.1:9464/${URL#http://}/; s/60s/1s/" "$ROOT/deploy/prometheus.yml" >config.yml
+	start_prometheus prometheus config.yml
 	eventually query_holds 'up{job="cycbpf"} == 1'
 	eventually query_holds 'cycbpf_function_share_ratio{symbol="mix"} > 0.5'
 	eventually query_holds 'cycbpf_loop_trips{symbol="mix"} > 30 < 50'
 	eventually query_holds 'rate(cycbpf_samples_total[5m]) > 0'
-	eventually query_holds 'topk(10, avg_over_time(cycbpf_loop_share_ratio[1h]))'
+	eventually query_holds 'topk(10, sum_over_time(cycbpf_loop_share_ratio[1h]))'
 }
 
 @test "go tool pprof reads the endpoint and the export" {
@@ -52,4 +39,15 @@ query_holds() {
 	[[ $(xargs <<<"$output") == *"comm: doze"*"mix work main"* ]]
 	run -0 go tool pprof -top -lines profile.gz
 	[[ $(grep -A1 'flat%' <<<"$output") == *" mix "*doze.c:[0-9]* ]]
+}
+
+@test "the queries of docs/production.md work as written, but for the directory and the port" {
+	ln -s "$WORKLOADS/doze" python3
+	start_target ./python3
+	start_agent --every 1s --listen 0
+	eventually metrics_match '^cycbpf_loop_share_ratio'
+	commands_of production.md | grep -E '^(cycbpf (report|export)|curl|go) ' |
+		sed "s|/var/lib/cycbpf|out|; s|http://127.0.0.1:9464|$URL|" >queries
+	[ "$(wc -l <queries)" = 5 ]
+	PATH=$(dirname "$CYCBPF"):$PATH PPROF_TMPDIR=$PWD bash -ex queries
 }
