@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Optimises SQLite's speedtest1 with BOLT from three profiles, and compares the builds.
 
-Everything is kept beside the program, and what does not depend on cycbpf is made only once.
+Everything is kept beside the program, and is made again only if its inputs are newer.
 """
 
 import argparse
@@ -72,12 +72,15 @@ def is_fresh(product: Path, source: Path) -> bool:
 
 
 def from_cycbpf(cycbpf: Path, program: Path, seconds: float, work: Path) -> Path:
-    run(cycbpf, "-F", FREQUENCY_HZ, "-o", work / "run.cyc", "--",
-        *training_command(program, seconds))
-    run(cycbpf, "export", "--format", "bolt", "--dso", program, "-o", work / "run.bolt",
-        work / "run.cyc")
-    bolt(program, work / "run.fdata", "--aggregate-only", "--pa", "-p", work / "run.bolt")
-    return optimise(program, work / "cycbpf", "-data", work / "run.fdata")
+    build = work / f"cycbpf-{seconds:g}s"
+    if not (is_fresh(build, program) and is_fresh(build, cycbpf)):
+        run(cycbpf, "-F", FREQUENCY_HZ, "-o", work / "run.cyc", "--",
+            *training_command(program, seconds))
+        run(cycbpf, "export", "--format", "bolt", "--dso", program, "-o", work / "run.bolt",
+            work / "run.cyc")
+        bolt(program, work / "run.fdata", "--aggregate-only", "--pa", "-p", work / "run.bolt")
+        optimise(program, build, "-data", work / "run.fdata")
+    return build
 
 
 def from_plain_samples(program: Path, seconds: float, work: Path) -> Path:
