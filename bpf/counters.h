@@ -29,8 +29,9 @@ struct watched_branch {
 };
 
 struct watched_step {
-	__u64 runtime_addr, first_value;
-	__u32 run, times;
+	__u64 runtime_addr, first_value, last_value;
+	__u32 run;
+	__u8 ran_twice, was_reset;
 };
 
 struct counters {
@@ -238,20 +239,28 @@ VM_INLINE void counters_on_step(struct counters *counters, __u64 runtime_addr, _
 				__s64 stride, __u64 spare_bits)
 {
 	struct watched_step *step = &counters->steps[hash_address(runtime_addr, STEP_HASH_BITS)];
-	__s64 advance = (__s64)((value - step->first_value) << spare_bits) >> spare_bits;
+	__u64 before = step->run == counters->run ? step->last_value : step->first_value;
+	__s64 advance = (__s64)((value - before) << spare_bits) >> spare_bits;
 	int is_watched = step->run == counters->run || step->run == counters->paired_run;
 
 	if (!stride || (is_watched && step->runtime_addr != runtime_addr))
 		return;
 	if (step->run == counters->run) {
-		if (++step->times == 2)
+		int is_reset = !advance || (advance ^ stride) < 0;
+
+		if (is_reset && !step->was_reset)
+			log_event(counters, runtime_addr, EVENT_STEP_RESET, 0);
+		if (!is_reset && !step->ran_twice)
 			log_event(counters, runtime_addr,
 				  advance == stride ? EVENT_STEP_CONFIRMED : EVENT_STEP_REFUTED, 0);
+		step->last_value = value;
+		step->ran_twice = 1;
+		step->was_reset |= is_reset;
 		return;
 	}
 	if (is_watched)
 		log_advance(counters, runtime_addr, advance, stride);
 	else
 		log_event(counters, runtime_addr, EVENT_STEP_NEW, 0);
-	*step = (struct watched_step){ runtime_addr, value, counters->run, 1 };
+	*step = (struct watched_step){ runtime_addr, value, value, counters->run, 0, 0 };
 }

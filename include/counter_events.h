@@ -27,6 +27,7 @@ enum counter_event_kind {
 	/* Its second run, which shows whether it counts its own runs. */
 	EVENT_STEP_CONFIRMED,
 	EVENT_STEP_REFUTED,
+	EVENT_STEP_RESET, /* the first of its runs in a probe that is no further on than the last */
 };
 
 struct counter_event {

@@ -1,4 +1,5 @@
-# Estimates beside the truth: live programs that count and time their own loops, then simulations.
+# Estimates beside the truth: live programs that count and time their own loops, then the
+# simulations and real programs of estimates.mk.
 ACCURACY_PROGRAMS ?= $(basename $(notdir $(wildcard tests/accuracy/*.c)))
 ACCURACY_BUILDS ?= gcc-O0 gcc-O2 clang-O0 clang-O2
 ACCURACY_BINARIES = $(foreach program,$(ACCURACY_PROGRAMS), \
@@ -7,9 +8,9 @@ ACCURACY_BINARIES = $(foreach program,$(ACCURACY_PROGRAMS), \
 .PHONY: accuracy accuracy-live
 
 accuracy:
-	$(Q)scripts/install-packages.sh build test
+	$(Q)scripts/install-packages.sh build test bench
 	$(Q)$(MAKE) -j$(JOBS) $(O)/cycbpf $(ACCURACY_BINARIES)
-	$(Q)$(MAKE) accuracy-live
+	$(Q)$(MAKE) accuracy-live accuracy-estimates
 
 accuracy-live: $(O)/cycbpf $(ACCURACY_BINARIES)
 	$(Q)scripts/as-root.sh tests/accuracy/compare.py $^

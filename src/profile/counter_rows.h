@@ -26,6 +26,7 @@ enum lap_outcome {
 	/* Within a probe, two runs in a row were one stride apart, or were not. */
 	LAP_CONFIRMED,
 	LAP_REFUTED,
+	LAP_RESET, /* a probe saw it start again */
 };
 
 enum inner_kind {

@@ -6,7 +6,7 @@
 #define MIN_PAIRS 4
 #define MOST_REFUTED 0.05
 #define MOST_STEADY_SPREAD 0.3
-#define FLUKE 0.003
+#define FLUKE 0.002
 
 /* The squared coefficient of variation. */
 static double spread_of(const struct rates *rates)
@@ -16,38 +16,50 @@ static double spread_of(const struct rates *rates)
 	return MAX(n * rates->squares / rates->sum / rates->sum - 1, 0) * n / (n - 1);
 }
 
-/*
- * A counter that is reset within a gap is found ahead half the time, by any amount. Gaps differ,
- * so rates that agree better than such amounts would are true ones.
- */
-static bool is_steady(const struct rates *rates)
+/* The chance of so many moves forward, or more, were they as likely as moves back. */
+static double chance_of_moves(double forward, double backward)
+{
+	double n = forward + backward;
+	double exactly =
+		exp(lgamma(n + 1) - lgamma(forward + 1) - lgamma(backward + 1) - n * M_LN2);
+
+	return forward > backward ? MIN(exactly * (forward + 1) / (forward + 1 - backward), 1) : 1;
+}
+
+/* The chance that amounts drawn at random agree this well. Gaps differ, so they cannot conspire. */
+static double chance_of_agreement(const struct rates *rates)
 {
 	double deviation = sqrt(spread_of(rates));
 
-	return deviation < MOST_STEADY_SPREAD &&
-	       rates->count * pow(2.2 * deviation, rates->count - 1) < FLUKE;
+	if (!(deviation < MOST_STEADY_SPREAD))
+		return 1;
+	return MIN(rates->count * pow(2.2 * deviation, rates->count - 1), 1);
 }
 
-/* Probes that begin outside a counter's loop all meet it at its start, so ties say nothing. */
-static bool lives_long(const struct laps *laps)
+/*
+ * A counter that is reset within a gap is found ahead half the time, by any amount. Probes that
+ * begin outside its loop all meet it at its start, so ties say nothing.
+ */
+static bool outlives_gaps(const struct laps *laps, const struct rates *rates)
 {
-	double forward = laps->forward.count - laps->unmoved;
+	double moved = laps->forward.count - laps->unmoved;
+	double agreement = MIN(chance_of_agreement(&laps->forward), chance_of_agreement(rates));
 
-	return forward >= 3 * laps->backward &&
-	       forward - laps->backward >= 3.3 * sqrt(forward + laps->backward);
+	if (moved < 3 * laps->backward)
+		return agreement < FLUKE;
+	return agreement * chance_of_moves(moved, laps->backward) < FLUKE;
 }
 
-struct amount counter_rate(const struct laps *laps, const struct rates *rates)
+struct amount counter_rate(const struct laps *laps, const struct rates *rates, double trips)
 {
 	const struct rates *own = &laps->forward;
 
 	if (rates->count < MIN_PAIRS || own->count < MIN_PAIRS || !(rates->sum > 0) ||
-	    laps->confirmed < MIN_PAIRS || laps->refuted > MOST_REFUTED * laps->confirmed)
+	    laps->confirmed < MIN_PAIRS || laps->refuted > MOST_REFUTED * laps->confirmed ||
+	    !outlives_gaps(laps, rates))
 		return (struct amount){ 0 };
-	/* Unless it mostly moved, a counter that is reset cannot be told from a slow one. */
-	if (own->runs < 1.5 * own->count)
-		return (struct amount){ 0 };
-	if (!lives_long(laps) && !is_steady(own) && !is_steady(rates))
+	/* One that starts again at each visit and yet moves further is led by an outer loop. */
+	if (laps->reset > MOST_REFUTED * laps->confirmed && own->runs > trips * own->count)
 		return (struct amount){ 0 };
 
 	/* The pairs that spanned a reset missed part of its life, which may run at another rate. */

@@ -16,7 +16,7 @@ struct rates {
 struct laps {
 	struct rates forward;
 	double unmoved; /* of those */
-	double backward, unseen, confirmed, refuted;
+	double backward, unseen, confirmed, refuted, reset;
 };
 
 /* Some of the code: its time, the pairs that began there, and those that met the counter. */
@@ -34,13 +34,14 @@ static inline void rates_add(struct rates *rates, double per_ms, double gap_us, 
 
 /*
  * The mean of rates that rest on a counter: its own, or those of a loop within its laps. 0 if the
- * counter does not count its own runs, or may have been reset unnoticed.
+ * counter does not count its own runs, or may have been reset unnoticed. `trips` are those of its
+ * loop, or 0 if unknown.
  */
-struct amount counter_rate(const struct laps *laps, const struct rates *rates);
+struct amount counter_rate(const struct laps *laps, const struct rates *rates, double trips);
 
 /*
  * The milliseconds, out of all_ms, for which that rate held. The strata are those from which it was
- * met. `trips` are those of its loop, or 0 outside any.
+ * met.
  */
 struct amount counter_time(const struct laps *laps, const struct stratum *strata, uint32_t nr,
 			   double all_ms, double trips);

@@ -29,6 +29,7 @@ struct counter {
 	struct laps laps[NR_REACHES];
 	GArray *met; /* struct stratum, of those from which it was met */
 	struct amount ms;
+	double trips; /* of its loop, or 0 */
 };
 
 struct inner_loop {
@@ -117,6 +118,7 @@ static void add_laps(struct laps *laps, const struct lap_row *row)
 	laps->backward += row->outcome == LAP_BACKWARD ? count : 0;
 	laps->unseen += row->outcome == LAP_UNSEEN ? count : 0;
 	laps->confirmed += row->outcome == LAP_CONFIRMED ? count : 0;
+	laps->reset += row->outcome == LAP_RESET ? count : 0;
 	laps->refuted += row->outcome == LAP_REFUTED ? count : 0;
 }
 
@@ -211,7 +213,8 @@ static struct amount rate_of(const struct counter *counter, const struct rates *
 		const struct laps *laps = &counter->laps[at];
 
 		if (!rates || rates[at].count >= MOST_LAPS * laps->forward.count)
-			rate = counter_rate(laps, rates ? &rates[at] : &laps->forward);
+			rate = counter_rate(laps, rates ? &rates[at] : &laps->forward,
+					    counter->trips);
 	}
 	return rate;
 }
@@ -233,9 +236,9 @@ static void time_counter(struct timer *timer, struct counter *counter)
 
 	if (!counter->met || !laps->forward.count)
 		return;
-	counter->ms =
-		counter_time(laps, (const struct stratum *)counter->met->data, counter->met->len,
-			     timer->all_ms, loop ? trips_of(&model->loops[loop]) : 0);
+	counter->trips = loop ? trips_of(&model->loops[loop]) : 0;
+	counter->ms = counter_time(laps, (const struct stratum *)counter->met->data,
+				   counter->met->len, timer->all_ms, counter->trips);
 	if (node != NO_INDEX)
 		offer(timer, model_group(model, node),
 		      per(product(rate_of(counter, NULL), counter->ms),

@@ -16,6 +16,12 @@
 #define MIN_SAMPLES 25
 #define MIN_PROBES 8
 #define MIN_VISITS 4
+#define MANY_VISITS 16
+/* Samples fall unevenly on about this many iterations, as a CPU runs ahead at a loop's ends. */
+#define UNEVEN_TRIPS 25
+#define MOST_UNEVEN 0.5
+/* Trips left that vary by more than this times their mean come from visits of all magnitudes. */
+#define HEAVY_TAIL 1.15
 /* Samples at a steady pace can beat with a loop, and tilt the density this much by chance. */
 #define BEAT_SLOPE 0.06
 /* Shorter loops show their exits often enough. */
@@ -27,7 +33,7 @@ struct bin {
 
 struct histogram {
 	GArray *bins; /* ascending */
-	double count, sum, low, high;
+	double count, sum, squares, low, high;
 };
 
 /* The density at 0, from the samples below some range. */
@@ -60,6 +66,7 @@ static struct histogram gather(const struct trips_row *const *rows, size_t nr, e
 		g_array_append_val(all.bins, bin);
 		all.count += bin.count;
 		all.sum += bin.count * (bin.low + bin.high - 1) / 2;
+		all.squares += bin.count * pow((bin.low + bin.high - 1) / 2, 2);
 		all.low = MIN(all.low, bin.low);
 		all.high = MAX(all.high, bin.high);
 	}
@@ -104,19 +111,33 @@ static struct fit fit_lowest(const struct histogram *left, double share)
 	};
 }
 
-/* The fit over the widest range that no narrower one contradicts. */
-static struct fit fit_widest(const struct histogram *left)
+static double fitted(const struct fit *fit)
+{
+	return fit->tilt < 2 ? fit->flat : fit->sloped;
+}
+
+/* Short visits raise the density close to 0 alone, which a narrow fit shows and a wide one hides.
+ */
+static bool contradicts(const struct fit *narrow, const struct fit *wide)
+{
+	return fabs(wide->sloped - narrow->sloped) > 2.5 * narrow->sloped_error ||
+	       narrow->flat - fitted(wide) > 2.2 * narrow->flat_error;
+}
+
+/* The fit over the widest range that no narrower one contradicts, and what those leave possible. */
+static struct fit fit_widest(const struct histogram *left, double *most)
 {
 	struct fit fits[32];
 	int nr = 0;
 
-	for (; nr < 32 && ldexp(left->count, -nr) >= MIN_SAMPLES; nr++)
+	for (; nr < 32 && ldexp(left->count, -nr) >= MIN_SAMPLES; nr++) {
 		fits[nr] = fit_lowest(left, ldexp(1, -nr));
+		*most = MAX(*most, fits[nr].flat + 1.5 * fits[nr].flat_error);
+	}
 	for (int wide = 0;; wide++) {
 		int narrow = wide + 1;
 
-		while (narrow < nr && fabs(fits[wide].sloped - fits[narrow].sloped) <
-					      2.5 * fits[narrow].sloped_error)
+		while (narrow < nr && !contradicts(&fits[narrow], &fits[wide]))
 			narrow++;
 		if (narrow >= nr)
 			return fits[wide];
@@ -148,15 +169,24 @@ static struct figure from_trips_left(struct histogram *left, bool only_exit)
 		mirror(left);
 	}
 
-	struct fit fit = fit_widest(left);
-	double most = fit.sloped + Z_95 * fit.sloped_error;
+	/* The short visits that most of the mean then rests on catch only the few lowest samples.
+	 */
+	bool is_heavy =
+		left->count * left->squares > (1 + HEAVY_TAIL * HEAVY_TAIL) * left->sum * left->sum;
+	double most = 0;
+	struct fit fit = is_heavy ? fit_lowest(left, MIN_SAMPLES / 2.0 / left->count)
+				  : fit_widest(left, &most);
 	/* The density cannot rise, so the flat fit bounds it from below. */
 	double least = MAX(fit.sloped - Z_95 * fit.sloped_error, fit.flat - Z_95 * fit.flat_error);
+	double trips = trips_at(fitted(&fit));
+	double uneven = 1 + MIN(UNEVEN_TRIPS / trips, MOST_UNEVEN);
 
 	if (fit.tilt < -3)
 		return (struct figure){ 0 };
-	return estimate(trips_at(fit.tilt < 2 ? fit.flat : fit.sloped),
-			trips_at(MAX(most, fit.flat + Z_95 * fit.flat_error)), trips_at(least));
+	most = fmax(most,
+		    MAX(fit.sloped + Z_95 * fit.sloped_error, fit.flat + Z_95 * fit.flat_error));
+	return estimate(trips, MIN(trips_at(most), trips / uneven),
+			MAX(trips_at(least), trips * uneven));
 }
 
 static double count_between(const struct histogram *histogram, double low, double high)
@@ -178,7 +208,7 @@ static bool is_fixed(const struct histogram *visits, const struct histogram *lef
 	if (visits->count < MIN_VISITS || visits->high - visits->low > 1 + visits->low / 16 ||
 	    left->high > visits->high)
 		return false;
-	if (left->count < MIN_SAMPLES)
+	if (left->count < MIN_SAMPLES || visits->count >= MANY_VISITS)
 		return true;
 
 	double expected = (visits->sum / visits->count + FIRST_REPORTED) / 2;

@@ -130,6 +130,8 @@ static void add_events(const struct destination *to, const struct counter_record
 			count_lap(to, at, LAP_CONFIRMED, 0);
 		else if (event->kind == EVENT_STEP_REFUTED)
 			count_lap(to, at, LAP_REFUTED, 0);
+		else if (event->kind == EVENT_STEP_RESET)
+			count_lap(to, at, LAP_RESET, 0);
 		else if (event->kind > EVENT_VISIT || has(record, at, EVENT_NO_EXIT))
 			continue;
 		else if (event->kind == EVENT_VISIT)

@@ -10,10 +10,10 @@
 #include "base/clock.h"
 
 /*
- * A pair costs as much as some six windows, so this gives pairs a quarter of the budget. The
+ * A pair costs as much as some five windows, so this gives pairs a third of the budget. The
  * collector pays for each too, hence the least time between them.
  */
-#define SAMPLES_PER_PAIR 16
+#define SAMPLES_PER_PAIR 10
 #define MIN_INTERVAL_MS 30
 
 /*
