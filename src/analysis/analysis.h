@@ -21,6 +21,7 @@ struct loop_row {
 	struct row row;
 	uint32_t depth;	       /* 1 is outermost in its function */
 	uint64_t outer_header; /* of the loop around it, or 0 */
+	uint64_t outer_last;   /* and its highest address */
 	uint64_t first, last;  /* the lowest and highest address in its body */
 	/* row.share and the times include inner loops and callees. This share leaves callees out.
 	 */

@@ -117,16 +117,19 @@ static void check_estimates(struct bytes bytes)
 	struct processes *processes = processes_new();
 	struct collector *collector = collector_new(processes, COLLECT_ALL);
 	struct filter everything = { 0 };
+	struct profile *profile;
 	struct analysis *analysis;
 
 	processes_map(processes, 1, &(struct mapping){ BASE, BASE + 256, 0, binary });
 	while (bytes.at < bytes.end)
 		add_window(collector, &stream, &bytes);
-	analysis = analysis_new(collector_profile(collector), &everything,
+	profile = collector_take(collector);
+	analysis = analysis_new(profile, &everything,
 				VIEW_BIT(VIEW_BLOCKS) | VIEW_BIT(VIEW_LOOPS) |
 					VIEW_BIT(VIEW_FUNCTIONS) | VIEW_BIT(VIEW_BRANCHES));
 	check_rows(analysis);
 	analysis_free(analysis);
+	profile_free(profile);
 	collector_free(collector);
 	processes_free(processes);
 }

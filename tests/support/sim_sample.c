@@ -47,7 +47,7 @@ static struct binary *make_binary(const struct sim_program *program, enum sim_kn
 	binary->arch = ARCH_X86_64;
 	binary->image->found = knowledge != SIM_ADDRESSES;
 	if (binary->image->found)
- g_array_append_val(binary->image->segments, all);
+		g_array_append_val(binary->image->segments, all);
 	for (uint32_t i = 0; knowledge != SIM_ADDRESSES && i < program->functions->len; i++) {
 		struct function function = g_array_index(program->functions, struct function, i);
 

@@ -67,14 +67,16 @@ static void run_program(struct suite *suite, const char *name, const char *text,
 static void add_tally(struct sim_tally *sum, const struct sim_tally *tally)
 {
 	printf("  %5u/%-5u %5u/%-5u", tally->near, tally->due, tally->hold, tally->intervals);
-	*sum = (struct sim_tally){ sum->due + tally->due, sum->near + tally->near, sum->open + tally->open,
-				   sum->intervals + tally->intervals, sum->hold + tally->hold };
+	*sum = (struct sim_tally){ sum->due + tally->due, sum->near + tally->near,
+				   sum->open + tally->open, sum->intervals + tally->intervals,
+				   sum->hold + tally->hold };
 }
 
 static bool report(const char *title, const struct sim_tally *tally)
 {
-	printf("%s: %.1f%% of %u, and %.1f%% left open; the truth is in %.1f%% of %u intervals\n", title,
-	       100.0 * tally->near / MAX(tally->due, 1), tally->due, 100.0 * tally->open / MAX(tally->due, 1),
+	printf("%s: %.1f%% of %u, and %.1f%% left open; the truth is in %.1f%% of %u intervals\n",
+	       title, 100.0 * tally->near / MAX(tally->due, 1), tally->due,
+	       100.0 * tally->open / MAX(tally->due, 1),
 	       100.0 * tally->hold / MAX(tally->intervals, 1), tally->intervals);
 	return sim_tally_passes(tally);
 }

@@ -229,11 +229,15 @@ static struct figure taken_share(const struct sums *sums, const struct branch_su
 
 	struct amount rest = { passes->flow.value - sum->taken.value,
 			       MAX(passes->flow.variance - sum->taken.variance, 0) };
+	struct amount taken = sum->taken;
 	struct figure share;
 
 	if (rest.value < 1e-12 * sum->taken.value)
 		rest = (struct amount){ 0 };
-	share = figure_of_part(sum->taken, rest);
+	/* What was inferred is no surer than the few passes that were seen. */
+	taken.variance += taken.value * passes->unnoticed;
+	rest.variance += rest.value * passes->unnoticed;
+	share = figure_of_part(taken, rest);
 	if (sum->count && !passes->unnoticed)
 		share.kind = FIGURE_MEASURED;
 	return share;

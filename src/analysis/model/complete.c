@@ -27,14 +27,33 @@ struct walker {
 	struct windows *windows;
 	const struct node *nodes;
 	struct fork *forks;
+	double usual_unit;
 	struct buckets endings; /* the evidence's runs, by their last node */
 	struct table sightings; /* origin, run -> index + 1 */
 	uint32_t stack[DEEPEST_CALL], depth;
 };
 
-static double seen_flow(const struct run *run)
+/*
+ * A window's weight depends on where its first run ends, so it cannot be a witness to that. Such
+ * runs get the usual weight.
+ */
+static double seen_flow(const struct walker *walker, const struct run *run)
 {
-	return run->flow.value - run->inferred;
+	return run->first == NO_INDEX ? (double)run->row->weight * walker->usual_unit
+				      : run->flow.value - run->inferred;
+}
+
+static double usual_unit(const struct windows *windows)
+{
+	double flow = 0, weight = 0;
+
+	for (uint32_t i = 0; i < windows->nr_origins; i++) {
+		const struct origin *origin = &windows->origins[i];
+
+		flow += origin->anchor == NO_INDEX ? 0 : origin->weight * origin->unit;
+		weight += origin->anchor == NO_INDEX ? 0 : origin->weight;
+	}
+	return flow / weight;
 }
 
 static struct origin *origin_of(const struct windows *windows, const struct stop_row *stop)
@@ -58,37 +77,34 @@ static void observe(struct walker *walker)
 {
 	const struct windows *windows = walker->windows;
 	const struct model *model = windows->model;
-	double flow = 0, weight = 0;
 
 	model_for_each_run(run, model) {
 		if (!run->row || run->last == NO_INDEX)
 			continue;
-		pass_over(walker, run->first, run->last, seen_flow(run), (double)run->row->count);
-		walker->forks[run->last].taken += seen_flow(run);
+		pass_over(walker, run->first, run->last, seen_flow(walker, run),
+			  (double)run->row->count);
+		walker->forks[run->last].taken += seen_flow(walker, run);
 		walker->forks[run->last].sightings += (double)run->row->count;
 	}
 	for (uint32_t i = 0; i < windows->nr_origins; i++) {
 		const struct origin *origin = &windows->origins[i];
 
-		pass_over(walker, origin->node, origin->anchor, origin->weight * origin->unit,
+		pass_over(walker, origin->node, origin->anchor, origin->weight * walker->usual_unit,
 			  origin->count);
 		if (origin->node != NO_INDEX)
 			walker->forks[origin->node].samples += origin->count;
-		flow += origin->anchor == NO_INDEX ? 0 : origin->weight * origin->unit;
-		weight += origin->anchor == NO_INDEX ? 0 : origin->weight;
 	}
 	for (uint32_t i = 0; i < model->evidence->stops->len; i++) {
 		const struct stop_row *stop = model->evidence->stops->pdata[i];
 		const struct origin *origin = origin_of(windows, stop);
 		uint32_t end = graph_node(&model->graph, stop->stop);
 
-		/* Empty windows have no weight of their own, and get the usual one. */
 		if (origin->anchor != NO_INDEX)
 			pass_over(walker, graph_node(&model->graph, stop->start), end,
 				  (double)stop->weight * origin->unit, (double)stop->count);
 		else
-			pass_over(walker, origin->node, end, (double)stop->weight * flow / weight,
-				  (double)stop->count);
+			pass_over(walker, origin->node, end,
+				  (double)stop->weight * walker->usual_unit, (double)stop->count);
 		if (end != NO_INDEX)
 			walker->forks[end].stops += (double)stop->count;
 	}
@@ -106,7 +122,8 @@ static bool is_unconvincing(struct fork *fork, const struct node *node)
 {
 	if (!fork->stops || node->flow != FLOW_CONDITIONAL)
 		return false;
-	return roll(&fork->trust_dice) * (fork->sightings + MIN(sqrt(fork->stops), CONVINCING)) > fork->sightings;
+	return roll(&fork->trust_dice) * (fork->sightings + MIN(sqrt(fork->stops), CONVINCING)) >
+	       fork->sightings;
 }
 
 /* Signs that a node runs, for each of its instructions. */
@@ -155,7 +172,7 @@ static bool choose(struct walker *walker, uint32_t at, uint32_t *target)
 		return false;
 	buckets_for_each(i, &walker->endings, at) {
 		*target = windows_run(walker->windows, *i)->target;
-		left -= seen_flow(windows_run(walker->windows, *i));
+		left -= seen_flow(walker, windows_run(walker->windows, *i));
 		if (left < 0)
 			break;
 	}
@@ -250,6 +267,7 @@ void windows_complete(struct windows *windows)
 		.windows = windows,
 		.nodes = model->graph.nodes,
 		.forks = g_new0(struct fork, model->graph.nr_nodes),
+		.usual_unit = usual_unit(windows),
 		.endings = BUCKETS_BY((struct run *)model->runs->data, last,
 				      model->evidence->runs->len, model->graph.nr_nodes),
 	};

@@ -60,9 +60,11 @@ static void describe(struct loop_row *row, const struct sums *sums, const struct
 	if (nest->depth <= row->depth)
 		return;
 	row->depth = nest->depth;
-	if (nest->parent)
-		row->outer_header =
-			model->graph.nodes[model->graph.nesting.loops[nest->parent].header].address;
+	if (!nest->parent)
+		return;
+	row->outer_header =
+		model->graph.nodes[model->graph.nesting.loops[nest->parent].header].address;
+	row->outer_last = model->loops[nest->parent].last;
 }
 
 /* A loop's visits. The trips from its counter count beside its exits, unless those are too few. */
@@ -89,11 +91,13 @@ static void add_trips(struct loop_sum *sum, const struct model *model, uint32_t 
 {
 	const struct loop *loop = &model->loops[index];
 	double scale = model_scale(model, model->graph.nesting.loops[index].header);
-	double doubt = model->scales[index].value ? amount_doubt(model->scales[index]) : UNRATED_DOUBT;
+	double doubt =
+		model->scales[index].value ? amount_doubt(model->scales[index]) : UNRATED_DOUBT;
 	struct amount iterations = loop->iterations, visits;
 
 	if (loop->counted_trips.value)
-		iterations = (struct amount){ iterations.value > 0 ? iterations.value : TOKEN_FLOW, 0 };
+		iterations =
+			(struct amount){ iterations.value > 0 ? iterations.value : TOKEN_FLOW, 0 };
 	else
 		sum->sighting = MAX(sum->sighting, scale * loop->sighting);
 	visits = amount_times(visits_of(loop, iterations), scale);
@@ -147,10 +151,12 @@ static struct figure trips_of(const struct loop_sum *sum)
 	if (!(iterations > 0))
 		return (struct figure){ 0 };
 	if (visits > 0) {
-		double mix = sum->mix.iterations / iterations / iterations + sum->mix.visits / visits / visits -
-			2 * sum->mix.both / iterations / visits;
-		struct figure count = figure_of_count(visits,
-			amount_doubt(sum->visits) + amount_doubt(sum->iterations) + MAX(mix, 0) + TRIPS_DOUBT);
+		double mix = sum->mix.iterations / iterations / iterations +
+			     sum->mix.visits / visits / visits -
+			     2 * sum->mix.both / iterations / visits;
+		struct figure count = figure_of_count(
+			visits, amount_doubt(sum->visits) + amount_doubt(sum->iterations) +
+					MAX(mix, 0) + TRIPS_DOUBT);
 		double fewest = !sum->may_idle;
 
 		if (count.high <= WIDEST_TRIPS * count.low)

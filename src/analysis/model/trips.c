@@ -164,7 +164,8 @@ static struct amount visits_of(const struct model *model, const struct border *b
 	double far_worth = 1 / (amount_doubt(far) + COUNTED_WEIGHT_DOUBT);
 
 	/* Sightings over the chances of one. The ends of a short visit are one sighting. */
-	return amount_in_doubt((near_worth + far_worth) / (near_worth / near.value + far_worth / far.value),
+	return amount_in_doubt((near_worth + far_worth) /
+				       (near_worth / near.value + far_worth / far.value),
 			       1 / MAX(near_worth, far_worth));
 }
 

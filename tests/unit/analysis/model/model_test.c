@@ -146,9 +146,12 @@ static void few_samples_give_wide_intervals(void **state G_GNUC_UNUSED)
 {
 	struct sim_score score = score_cases(30);
 
-	assert_passes((struct sim_tally){ .intervals = score.trips.intervals, .hold = score.trips.hold });
-	assert_passes((struct sim_tally){ .intervals = score.shares.intervals, .hold = score.shares.hold });
-	assert_passes((struct sim_tally){ .intervals = score.cycles.intervals, .hold = score.cycles.hold });
+	assert_passes(
+		(struct sim_tally){ .intervals = score.trips.intervals, .hold = score.trips.hold });
+	assert_passes((struct sim_tally){ .intervals = score.shares.intervals,
+					  .hold = score.shares.hold });
+	assert_passes((struct sim_tally){ .intervals = score.cycles.intervals,
+					  .hold = score.cycles.hold });
 }
 
 static double raw_overlap(const struct sim_program *program, struct analysis *analysis)
@@ -173,7 +176,7 @@ static void weights_beat_raw_sums_on_a_flat_profile(void **state G_GNUC_UNUSED)
 		struct sim_branch_score score = sim_score_branches(program, analysis);
 
 		assert_true(analysis->rows[VIEW_BRANCHES]->len > 1000);
-		printf("%f %f\n",score.overlap,score.taken_error);
+		assert_true(score.overlap > 80);
 		assert_true(score.taken_error < 2);
 		if (strcmp(*source, "records") != 0)
 			assert_true(score.overlap > raw_overlap(program, analysis) + 5);
@@ -190,8 +193,7 @@ static void code_behind_a_stop_is_no_colder(void **state G_GNUC_UNUSED)
 	g_autoptr(analysis_t) analysis = analyse(profile);
 	struct sim_branch_score score = sim_score_branches(program, analysis);
 
-for(uint32_t i=0;i<analysis->rows[VIEW_BRANCHES]->len;i++){struct branch_row*r=row_at(analysis->rows[VIEW_BRANCHES],i);printf("%lx %lu %f %f %f\n",r->row.place.address,r->count,r->taken_share.value,r->taken_share.low,r->taken_share.high);}
-	printf("%f %f %f\n",score.overlap,score.taken_error,raw_overlap(program,analysis));
+	assert_true(score.overlap > 97);
 	assert_true(score.taken_error < 2);
 	assert_true(raw_overlap(program, analysis) < 93);
 }
