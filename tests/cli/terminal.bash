@@ -19,7 +19,9 @@ screen() {
 
 # shows PATTERN [LINES]: waits until lines of the screen (all, or those that sed selects) match.
 shows() {
-	for _ in $(seq 600); do
+	local deadline=$((SECONDS + 60))
+
+	while ((SECONDS < deadline)); do
 		screen | sed -n "${2-}p" | grep -qE -- "$1" && return
 		sleep 0.1
 	done

@@ -43,7 +43,7 @@ ends_cleanly() {
 	shows '\[3 functions\]'
 	first_row_is '% .* spin '
 	press '?'
-	shows 'trips +How often'
+	shows 'trips +Iterations'
 	press x q
 	ends_cleanly 0
 }
@@ -72,6 +72,33 @@ ends_cleanly() {
 	shows ' (jne|jnz) '
 	press q
 	shows '^walk '
+}
+
+# The lines in reverse video, wholly or in part.
+highlighted() {
+	for line in $(seq 0 23); do
+		pane capture-pane -peN -S "$line" -E "$line" | grep -qP '\x1b\[(\d+;)*7[;m]' && echo $((line + 1))
+	done | xargs
+}
+
+@test "only the selected row and the keys are highlighted" {
+	open_top "$RECORDING"
+	first_row_is spin
+	press 3 Down
+	shows '^walk '
+	[ "$(highlighted)" = "5 24" ]
+}
+
+@test "top gives the terminal back while it is suspended" {
+	pane new-session -d -x 130 -y 24 bash --norc -i
+	press "$CYCBPF top $RECORDING" Enter
+	first_row_is spin
+	press C-z
+	shows Stopped
+	press fg Enter
+	first_row_is spin
+	press 3
+	shows '\[3 functions\]'
 }
 
 @test "hostile names stay text in top" {

@@ -6,10 +6,16 @@
 #include "output/listing.h"
 #include "output/top/scroll.h"
 
+struct range {
+	uint64_t first, last;
+};
+
+static const struct range everywhere = { 0, UINT64_MAX };
+
 struct top_listing {
 	struct binary *binary;
-	uint64_t address; /* under the cursor */
-	bool seeks_hottest;
+	uint64_t address;    /* under the cursor */
+	struct range opened; /* the code of the row that was opened */
 	struct scroll scroll;
 
 	/* While loaded. */
@@ -22,14 +28,30 @@ struct top_listing {
 	GArray *addresses; /* of each line after those */
 };
 
-struct top_listing *top_listing_new(const struct place *place, bool at_hottest)
+static struct range range_of(const struct row *row, enum view view)
+{
+	const struct loop_row *loop = (const void *)row;
+
+	switch (view) {
+	case VIEW_BLOCKS:
+		return (struct range){ row->place.address, ((const struct block_row *)row)->end };
+	case VIEW_LOOPS:
+		return (struct range){ loop->first, loop->last };
+	case VIEW_BRANCHES:
+		return (struct range){ row->place.address, row->place.address };
+	default:
+		return everywhere;
+	}
+}
+
+struct top_listing *top_listing_new(const struct row *row, enum view view)
 {
 	struct top_listing *listing = g_new(struct top_listing, 1);
 
 	*listing = (struct top_listing){
-		.binary = binary_ref((struct binary *)place->binary),
-		.address = place->address,
-		.seeks_hottest = at_hottest,
+		.binary = binary_ref((struct binary *)row->place.binary),
+		.address = row->place.address,
+		.opened = range_of(row, view),
 		.addresses = g_array_new(false, false, sizeof(uint64_t)),
 	};
 	return listing;
@@ -84,7 +106,17 @@ static void go_to(struct top_listing *listing, uint64_t address)
 		if (line_address(listing, line) == address)
 			scroll->cursor = line;
 	if (scroll->cursor < scroll->first || scroll->cursor >= scroll->first + scroll->height)
-		scroll->first = scroll->cursor - scroll->height / 4;
+		scroll->first = scroll->cursor - scroll->height / 2;
+}
+
+/* Scrolls up to where the opened row's code and its source begin, if the cursor stays in view. */
+static void show_beginning(struct top_listing *listing)
+{
+	struct scroll *scroll = &listing->scroll;
+
+	for (int line = MAX(scroll->cursor - scroll->height + 2, 0); line < scroll->first; line++)
+		if (line_address(listing, line) == listing->opened.first)
+			scroll->first = line;
 }
 
 static bool is_hotter(const struct annotated_insn *a, const struct annotated_insn *b)
@@ -93,23 +125,25 @@ static bool is_hotter(const struct annotated_insn *a, const struct annotated_ins
 							: a < b;
 }
 
-/* The hottest instruction that is colder than the one at `after`, or else the hottest of all. */
-static void go_to_next_hottest(struct top_listing *listing, uint64_t after)
+/* The range's hottest instruction that is colder than the one at `after`, or else its hottest. */
+static void go_to_next_hottest(struct top_listing *listing, struct range range, uint64_t after)
 {
 	const struct annotated_insn *insns = (void *)listing->annotation->insns->data;
 	const struct annotated_insn *end = insns + listing->annotation->insns->len;
-	const struct annotated_insn *from = insns, *hottest = insns, *next = NULL;
+	const struct annotated_insn *from = insns, *hottest = NULL, *next = NULL;
 
 	while (from < end && from->row.place.address != after)
 		from++;
 	for (const struct annotated_insn *insn = insns; insn < end; insn++) {
-		if (is_hotter(insn, hottest))
+		if (insn->row.place.address < range.first || insn->row.place.address > range.last)
+			continue;
+		if (!hottest || is_hotter(insn, hottest))
 			hottest = insn;
 		if (from < end && insn->row.share.value > 0 && is_hotter(from, insn) &&
 		    (!next || is_hotter(insn, next)))
 			next = insn;
 	}
-	if (insns < end)
+	if (hottest)
 		go_to(listing, (next ?: hottest)->row.place.address);
 }
 
@@ -163,10 +197,12 @@ static bool prepare(struct top_listing *listing, int height)
 		bool has_moved = scroll->length != (int)listing->addresses->len;
 
 		scroll_fit(scroll, (int)listing->addresses->len, height - listing->nr_headings);
-		if (is_first && listing->seeks_hottest)
-			go_to_next_hottest(listing, 0);
-		else if (has_moved)
+		if (is_first) {
+			go_to_next_hottest(listing, listing->opened, 0);
+			show_beginning(listing);
+		} else if (has_moved) {
 			go_to(listing, listing->address);
+		}
 	}
 	scroll_fit(scroll, scroll->length, height - listing->nr_headings);
 	return true;
@@ -178,7 +214,7 @@ void top_listing_on_key(struct top_listing *listing, struct key key)
 	    !listing->scroll.length)
 		return;
 	if (key_is_char(key, "n"))
-		go_to_next_hottest(listing, listing->address);
+		go_to_next_hottest(listing, everywhere, listing->address);
 	else if (key_is_enter(key))
 		follow_jump(listing);
 	else if (scroll_on_key(&listing->scroll, key))

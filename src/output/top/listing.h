@@ -4,8 +4,8 @@
 #include "analysis/analysis.h"
 #include "output/top/screen.h"
 
-/* Of the function at this place. The cursor starts there, or else at its hottest instruction. */
-struct top_listing *top_listing_new(const struct place *place, bool at_hottest);
+/* Of the function of a view's row. The cursor starts at the row's hottest instruction. */
+struct top_listing *top_listing_new(const struct row *row, enum view view);
 void top_listing_free(struct top_listing *listing);
 
 void top_listing_load(struct top_listing *listing, const struct analysis *analysis);

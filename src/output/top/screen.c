@@ -15,6 +15,7 @@
 
 /* Static, as ncurses' own state is, and so that a signal handler can reach it. */
 static SCREEN *screen;
+static pid_t owner; /* a forked child that dies must leave the screen alone */
 static FILE *keyboard;
 static struct terminal terminal;
 static bool shows_colour;
@@ -23,7 +24,7 @@ static size_t line_room;
 
 static void restore(void)
 {
-	if (screen)
+	if (screen && getpid() == owner)
 		endwin();
 }
 
@@ -69,6 +70,7 @@ int screen_open(void)
 	keyboard = fopen("/dev/tty", "re");
 	if (!keyboard)
 		return log_error(-errno, "cannot read the keyboard: %s", strerror(errno));
+	owner = getpid();
 	screen = newterm(NULL, stdout, keyboard);
 	if (!screen || !tigetstr("cup")) {
 		screen_close();
@@ -123,6 +125,7 @@ void screen_line(int y, attr_t background)
 {
 	line_background = background;
 	line_room = move(y, 0) == OK ? COLS : 0;
+	attr_set(A_NORMAL, 0, NULL);
 	if (line_room)
 		hline(' ' | background, COLS);
 }

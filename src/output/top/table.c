@@ -162,7 +162,7 @@ static void draw_row(const struct top_table *table, const struct row *row)
 		bool is_key = !row && table->grid.columns[i].field == sort_field(table);
 
 		screen_printf(INK_PLAIN, "%*s", i ? GRID_GAP : 1, "");
-		screen_put(is_key ? INK_HOT : grid_ink(&table->grid, i, row), text);
+		screen_put(is_key ? INK_BOLD : grid_ink(&table->grid, i, row), text);
 	}
 }
 

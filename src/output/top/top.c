@@ -149,7 +149,7 @@ static void open_listing(struct top *top)
 	if (row && !row->place.function) {
 		log_note("No function is known here, so there is no code to show; see --binary.");
 	} else if (row) {
-		top->listing = top_listing_new(&row->place, tabs[top->tab] == VIEW_FUNCTIONS);
+		top->listing = top_listing_new(row, tabs[top->tab]);
 		load(top);
 	}
 }
@@ -233,7 +233,7 @@ static void draw_head(const struct top *top)
 	screen_put(INK_BOLD, top->headline ?: "cycbpf top");
 	screen_line(1, A_NORMAL);
 	for (size_t i = 0; i < NR_TABS; i++)
-		screen_printf(i == top->tab ? INK_HOT : INK_PLAIN,
+		screen_printf(i == top->tab ? INK_BOLD : INK_PLAIN,
 			      i == top->tab ? "[%zu %s]" : " %zu %s ", i + 1, view_names[tabs[i]]);
 	if (top->wishes->pause && top->is_live)
 		screen_put(INK_WARM, "  PAUSED");
@@ -248,7 +248,7 @@ static void draw_help(int y)
 {
 	static const char *const lines[][2] = {
 		{ "block", "A straight run of instructions that ends in a taken branch" },
-		{ "trips", "How often a loop goes round each time it is entered (95% interval)" },
+		{ "trips", "Iterations each time a loop is entered (and the 95% interval)" },
 		{ "IPC", "Instructions per cycle" },
 		{ "12 ~12 >=12 -", "Measured, estimated, a lower bound, unknown" },
 		{ "", "" },
