@@ -102,6 +102,11 @@ class ReportTest(unittest.TestCase):
         self.find("#absolute").click()
         self.assertEqual(self.shares(), cli_shares("absolute.json"))
 
+    def test_relative_shares_of_branches_equal_the_command_lines(self):
+        self.open("branches.html")
+        branches = json.loads(pathlib.Path("branches.json").read_text())["branches"]
+        self.assertEqual(self.column("share"), [f"{row['share']:.2f}%" for row in branches])
+
     def test_drills_down_the_chart(self):
         self.assertLess(self.bar("caller", "main").rect["y"], self.bar("function", "walk").rect["y"])
         self.bar("function", "walk").click()
@@ -160,6 +165,7 @@ class ReportTest(unittest.TestCase):
     def test_falls_back_without_source_and_without_the_binary(self):
         self.open("no-source.html")
         self.assertFalse(self.find("#source-pane").is_displayed())
+        self.assertIn("<b>loops.s was not at hand", self.find("#assembly-title").text)
         self.assertIn("inc", self.selected("assembly"))
         self.open("no-binary.html")
         self.assertRegex(self.column("where")[0], r"^0x[0-9a-f]+\.\.0x[0-9a-f]+$")

@@ -19,6 +19,10 @@ report() {
 	for how in absolute relative; do
 		report --format json --view functions --symbols spin,walk --percentage $how >$how.json
 	done
+	for format in html json; do
+		report --format $format --view branches --top 2 --symbols spin,walk --percentage relative \
+			>branches.$format
+	done
 	rm ./*.s
 	report --format html >no-source.html
 	rm ./*app

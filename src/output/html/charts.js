@@ -6,11 +6,11 @@ function svgCanvas(width, height, label) {
 		.attr("role", "img").attr("aria-label", label);
 }
 
-/** @param {Profile} profile @param {Figure} share */
-function shareBar(profile, share) {
-	const bar = element("div", "share", figureText(share, v => percentText(profile.percent(v))));
+/** @param {Profile} profile @param {Figure} share @param {ViewName} [view] */
+function shareBar(profile, share, view) {
+	const bar = element("div", "share", figureText(share, v => percentText(profile.percent(v, view))));
 
-	bar.style.setProperty("--share", `${profile.percent(figureValue(share) ?? 0)}%`);
+	bar.style.setProperty("--share", `${profile.percent(figureValue(share) ?? 0, view)}%`);
 	return bar;
 }
 

@@ -54,6 +54,38 @@ static void pack_view(struct packer *packer, const struct analysis *analysis, en
 	sheet_deinit(&sheet);
 }
 
+/* What relative shares of branches are taken of, whichever rows --top has left out. */
+static void pack_branch_sums(struct packer *packer, const GArray *branches)
+{
+	static const struct field fields[] = {
+		FIELD("", NULL, FIELD_PLACE, ROW(place)),
+		FIELD("container", NULL, FIELD_TEXT, ROW(container)),
+		FIELD("share", NULL, FIELD_PERCENT, ROW(share)),
+		{ 0 },
+	};
+	g_autoptr(GArray) sums = g_array_new(false, false, sizeof(struct row));
+	struct table indexes;
+
+	table_init(&indexes, 3, 3, TABLE_NO_CAP);
+	for (uint32_t i = 0; i < branches->len; i++) {
+		const struct row *branch = row_at(branches, i);
+		uint32_t index =
+			table_index(&indexes, TABLE_GET(&indexes, (uintptr_t)branch->place.binary,
+							(uintptr_t)branch->place.function,
+							(uintptr_t)branch->container));
+
+		if (index == sums->len)
+			g_array_append_vals(sums, branch, 1);
+		else
+			g_array_index(sums, struct row, index).share.value += branch->share.value;
+	}
+	table_deinit(&indexes);
+
+	g_autoptr(GPtrArray) rows = pack_pointers(sums);
+
+	pack_rows(packer, "branch_sums", fields, rows);
+}
+
 /* A frame of a call stack, or the samples at one address under one such frame. */
 struct call_row {
 	struct place place;
@@ -128,6 +160,7 @@ static void pack_all(struct packer *packer, const struct analysis *analysis,
 	pack_summary(packer, analysis, style);
 	for (size_t i = 0; i < G_N_ELEMENTS(page_views); i++)
 		pack_view(packer, analysis, page_views[i].view, page_views[i].keys, *style);
+	pack_branch_sums(packer, analysis->rows[VIEW_BRANCHES]);
 	pack_callers(packer, analysis);
 	listings_pack(packer, analysis);
 }

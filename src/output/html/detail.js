@@ -29,7 +29,7 @@ function blockDetail(block) {
 function loopDetail(loop) {
 	const shares = loop.trip_shares ?? [], known = d3.sum(shares);
 	const chart = titledChart("Visits by their trips", known ? histogram(shares, "trips") : null,
-		"Only the mean is known.");
+		"Too few visits were seen from end to end.");
 
 	if (known > 0 && known < 0.995)
 		chart.push(element("p", "faint",
@@ -57,10 +57,10 @@ function branchDetail(branch) {
 	};
 }
 
-/** @param {[string, string | null][]} facts */
+/** @param {[string, string | null][]} facts of which the unknown ones are left out */
 function factList(facts) {
 	return element("dl", "", ...facts.flatMap(([name, value]) =>
-		value ? [element("dt", "", name), element("dd", "", value)] : []));
+		value && value !== "-" ? [element("dt", "", name), element("dd", "", value)] : []));
 }
 
 /** @param {Profile} profile @param {ViewName} view @param {Row | undefined} row */
@@ -76,11 +76,11 @@ function showDetail(profile, view, row) {
 		functions: () => ({ facts: [], chart: [] }),
 	}[view];
 	const { facts, chart } = describe(row), { place } = row;
-	const share = intervalText(row.share, value => percentText(profile.percent(value)));
+	const share = intervalText(row.share, value => percentText(profile.percent(value, view)));
 
 	byId("detail").replaceChildren(
 		element("h2", "", view === "functions" ? placeText(place) : whereText(row)),
-		factList([[profile.packed.share_of, share], ...facts]),
+		factList([[profile.shareTitle(view), share], ...facts]),
 		...chart,
 		factList([
 			["function", place.name === place.short_name ? null : place.name],

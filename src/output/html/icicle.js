@@ -3,6 +3,8 @@
 const BAR_HEIGHT = 22;
 /** Beyond this many levels the chart scrolls. */
 const VISIBLE_LEVELS = 8;
+/** In pixels: a narrower bar is not drawn, or has no text. */
+const LEAST_BAR_WIDTH = 2, LEAST_TEXT_WIDTH = 36;
 
 /**
  * @typedef {object} Bar
@@ -48,13 +50,20 @@ class Icicle {
 
 	draw() {
 		const x = d3.scaleLinear().domain([this.zoomed.x0, this.zoomed.x1]).range([0, 100]).clamp(true);
-		const leastWidth = 200 / this.chart.clientWidth;
+		const pixel = 100 / this.chart.clientWidth;
 		let levels = 0;
 		/** @param {Bar} bar */
 		const visit = bar => {
-			if (!bar.value || x(bar.x1) - x(bar.x0) < leastWidth)
+			const width = (x(bar.x1) - x(bar.x0)) / pixel;
+
+			if (!bar.value || width < LEAST_BAR_WIDTH)
 				return;
-			this.drawn.set(bar, this.drawBar(bar, x(bar.x0), x(bar.x1)));
+
+			const made = this.drawBar(bar, x(bar.x0), x(bar.x1));
+
+			if (width < LEAST_TEXT_WIDTH)
+				made.textContent = "";
+			this.drawn.set(bar, made);
 			levels = Math.max(levels, bar.depth + 1);
 			bar.children?.forEach(visit);
 		};

@@ -75,6 +75,7 @@ class ListingView {
 	/** @param {Profile} profile */
 	constructor(profile) {
 		this.profile = profile;
+		document.body.classList.toggle("no-code", !profile.packed.listings.rows.length);
 		this.source.onSelect = line => this.mark(insn => lineKey(insn) === lineKey(line));
 		this.source.onOpen = () => this.assembly.root.focus();
 		this.assembly.onSelect = insn => this.showLineOf(insn);
@@ -123,7 +124,7 @@ class ListingView {
 			},
 			{ title: "", width: GUTTER, cell: () => "" },
 			{ title: "instruction", style: "code", width: 200, grow: 1, cell: i => withTooltip(i.text ?? "(no code)", null) },
-			{ title: "line", style: "faint", width: 110, cell: i => withTooltip(lineText(i), i.file) },
+			{ ...sourceColumn(instructions), style: "faint", key: undefined },
 		];
 	}
 
@@ -144,8 +145,11 @@ class ListingView {
 	loadSource(lines, instructions) {
 		const byLine = groupBy(instructions, lineKey);
 		const isEstimate = instructions.some(insn => figureKind(insn.share) === ESTIMATED);
+		const missing = lines.length ? null : instructions.find(insn => insn.file)?.file;
 
 		byId("source-pane").hidden = !lines.length;
+		if (missing)
+			byId("assembly-title").append(element("span", "faint", `   ${missing} was not at hand`));
 		this.source.setColumns([
 			this.heatColumn(),
 			{ title: "line", style: "number faint", width: 56, cell: row => `${row.line}` },

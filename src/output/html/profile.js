@@ -52,11 +52,15 @@ class Profile {
 			functions: /** @type {FunctionRow[]} */ (this.unpack(packed.functions)),
 			branches: /** @type {BranchRow[]} */ (this.unpack(packed.branches)),
 		};
+		/** @type {Row[]} */
+		this.branchSums = this.unpack(packed.branch_sums);
 		for (const listing of this.unpack(packed.listings))
 			listing.place.listing = listing;
 		this.selected = this.all;
 		/** The selection's part of the whole profile, as a percentage. */
 		this.selectedShare = totalShare(this.all.functions);
+		/** The same for its part of all taken branches. */
+		this.selectedBranchShare = totalShare(this.branchSums);
 		this.relative = packed.relative;
 	}
 
@@ -107,13 +111,22 @@ class Profile {
 			branches: this.all.branches.filter(passes),
 		};
 		this.selectedShare = totalShare(this.selected.functions);
+		this.selectedBranchShare = totalShare(this.branchSums.filter(passes));
 	}
 
 	/**
 	 * A share of the whole profile, as it is to be shown.
 	 * @param {number} share
+	 * @param {ViewName} [view]
 	 */
-	percent(share) {
-		return this.relative && this.selectedShare ? share * 100 / this.selectedShare : share;
+	percent(share, view) {
+		const whole = view === "branches" ? this.selectedBranchShare : this.selectedShare;
+
+		return this.relative && whole ? share * 100 / whole : share;
+	}
+
+	/** @param {ViewName} [view] */
+	shareTitle(view) {
+		return view === "branches" ? "share" : this.packed.share_of;
 	}
 }

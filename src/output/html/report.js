@@ -71,7 +71,7 @@ class ReportPage {
 		if (!order) {
 			const columns = viewColumns(this.profile, this.view);
 
-			order = { columns, by: this.profile.packed.sorted ? null : columns[0], ascending: false };
+			order = { columns, by: this.profile.packed.sorted ? null : columns[0] ?? null, ascending: false };
 			this.orders.set(this.view, order);
 		}
 		return order;

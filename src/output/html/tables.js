@@ -31,12 +31,27 @@ function textColumn(title, textOf, fullOf = textOf) {
 	};
 }
 
-/** @param {Profile} profile @returns {Column<{share: Figure}>} */
-function shareColumn(profile) {
+/**
+ * As wide as the first rows need, so that line numbers are not cut off.
+ * @template {{file: string | null, line: number | null}} R
+ * @param {R[]} rows
+ * @returns {Column<R>}
+ */
+function sourceColumn(rows) {
+	const longest = d3.max(rows.slice(0, 100).map(row => lineText(row).length)) ?? 0;
+
 	return {
-		title: profile.packed.share_of, style: "number", width: 96,
-		hint: `Share of ${profile.packed.share_of}`,
-		cell: row => shareBar(profile, row.share),
+		...textColumn("source", lineText, row => row.file),
+		width: Math.max(90, Math.min(7 * longest + 16, 200)), grow: 0,
+	};
+}
+
+/** @param {Profile} profile @param {ViewName} [view] @returns {Column<{share: Figure}>} */
+function shareColumn(profile, view) {
+	return {
+		title: profile.shareTitle(view), style: "number", width: 96,
+		hint: `Share of ${view === "branches" ? "all taken branches" : profile.packed.share_of}`,
+		cell: row => shareBar(profile, row.share, view),
 		key: row => figureValue(row.share),
 	};
 }
@@ -81,7 +96,12 @@ function branchColumns() {
 	];
 }
 
-/** @param {Profile} profile @param {ViewName} view @returns {Column<any>[]} */
+/**
+ * Those that have something to show.
+ * @param {Profile} profile
+ * @param {ViewName} view
+ * @returns {Column<any>[]}
+ */
 function viewColumns(profile, view) {
 	/** @type {Row[]} */
 	const rows = profile.all[view];
@@ -97,7 +117,7 @@ function viewColumns(profile, view) {
 	/** @type {Column<any>[]} */
 	const details = [
 		{ ...textColumn("to", row => row.to_place && targetText(row)), style: "code", grow: 2 },
-		{ ...textColumn("source", lineText, row => row.file), width: 130 },
+		sourceColumn(rows),
 		textColumn("binary", row => baseName(row.place.dso), row => row.place.dso),
 		textColumn("process", row => row.comm),
 		textColumn("container", row => row.container),
@@ -105,11 +125,11 @@ function viewColumns(profile, view) {
 	];
 
 	return [
-		shareColumn(profile),
+		shareColumn(profile, view),
 		...figures,
-		{ ...textColumn("where", nameOf, row => row.place.name), style: "code", width: 180, grow: 3 },
-		...details.filter(column => rows.some(row => column.key?.(row))),
-	];
+		{ ...textColumn("where", nameOf, row => row.place.name), style: "code", width: 180, grow: 2 },
+		...details,
+	].filter(({ key }) => !key || rows.some(row => (key(row) ?? null) !== null));
 }
 
 /**

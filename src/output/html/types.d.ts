@@ -132,6 +132,8 @@ interface PackedProfile extends Record<ViewName, Packed> {
 	/** The rows come in the order of --sort. */
 	sorted: boolean;
 	view: ViewName;
+	/** The shares of each function's branches, added up. */
+	branch_sums: Packed;
 	frames: Packed;
 	stacks: Packed;
 	listings: Packed;
