@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -47,17 +46,6 @@ struct capture {
 	struct totals taken;
 };
 
-/* After a command has been forked, so that it keeps the user's limit. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static int open_buffers(struct capture *capture)
 {
 	struct source_check check;
@@ -75,7 +63,7 @@ static int open_buffers(struct capture *capture)
 	return 0;
 }
 
-/* Changes are heard first, so that none falls between the reading of /proc and the first sample. */
+/* Changes are heard first, and /proc is read last, while the first samples wait in the rings. */
 static int begin_sampling(struct capture *capture)
 {
 	const struct target *target = &capture->target;
@@ -87,12 +75,12 @@ static int begin_sampling(struct capture *capture)
 	events_listen(capture->events);
 	if (capture->host.opts->kernel)
 		tracker_add_kernel(tracker);
-	for (uint32_t i = 0; i < target->pids->len; i++)
-		tracker_add(tracker, g_array_index(target->pids, pid_t, i));
 	events_start(capture->events);
 	capture->began_ns = clock_ns(CLOCK_MONOTONIC);
 	capture->began_real_ns = clock_ns(CLOCK_REALTIME);
 	capture->round_ms = FIRST_ROUND_MS;
+	for (uint32_t i = 0; i < target->pids->len; i++)
+		tracker_add(tracker, g_array_index(target->pids, pid_t, i));
 	return target_release(&capture->target);
 }
 
@@ -102,7 +90,6 @@ static int set_up(struct capture *capture, const struct capture_opts *opts)
 
 	if (err)
 		return err;
-	raise_file_limit();
 	machine_init(&capture->machine, "/");
 	capture->cpus = cpus_present();
 	capture->processes = processes_new();
@@ -257,10 +244,10 @@ void capture_stop(struct capture *capture)
 {
 	if (capture->stopped)
 		return;
-	events_stop(capture->events);
-	governor_explain(&capture->governor);
 	capture->stopped = true;
 	capture->stopped_ns = clock_ns(CLOCK_MONOTONIC);
+	events_stop(capture->events);
+	governor_explain(&capture->governor);
 	if (capture->choice.ops->on_stop)
 		capture->choice.ops->on_stop(capture->choice.self);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -42,6 +43,14 @@ char *proc_comm(pid_t pid)
 void proc_threads(pid_t pid, GArray *tids)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+	struct stat status;
+
+	/* The folder has a link for each thread, and two more. This is far quicker than a listing. */
+	if (!stat(path, &status) && status.st_nlink == 3) {
+		g_array_append_val(tids, pid);
+		return;
+	}
+
 	g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
 	const char *name;
 

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,16 +24,14 @@ static bool has_ended(int pidfd)
 	return poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, 0) > 0;
 }
 
-static int add_process(struct target *target, pid_t pid)
+/* Takes over what pidfd_open() has just returned. */
+static int add_process(struct target *target, pid_t pid, int pidfd)
 {
-	for (uint32_t i = 0; i < target->pids->len; i++)
-		if (g_array_index(target->pids, pid_t, i) == pid)
-			return 0;
-
-	int pidfd = pidfd_open(pid, 0);
-
 	if (pidfd < 0)
 		return log_error(-errno, "cannot watch process %d: %s", pid, strerror(errno));
+	for (uint32_t i = 0; i < target->pids->len; i++)
+		if (g_array_index(target->pids, pid_t, i) == pid)
+			return close(pidfd);
 	g_array_append_val(target->pids, pid);
 	g_array_append_val(target->pidfds, pidfd);
 	if (has_ended(pidfd))
@@ -43,6 +42,11 @@ static int add_process(struct target *target, pid_t pid)
 /* Takes a thread's ID for its process's, as top -H shows those. */
 static int add_by_id(struct target *target, pid_t id)
 {
+	int pidfd = pidfd_open(id, 0);
+
+	if (pidfd >= 0 || errno == EMFILE)
+		return add_process(target, id, pidfd);
+
 	g_autofree char *status = proc_read(id, "status");
 	const char *field = status ? strstr(status, "\nTgid:") : NULL;
 
@@ -54,7 +58,7 @@ static int add_by_id(struct target *target, pid_t id)
 
 	if (pid != id)
 		log_note("%d is a thread: profiling all of its process, %d", id, pid);
-	return add_process(target, pid);
+	return add_process(target, pid, pidfd_open(pid, 0));
 }
 
 static int add_processes(struct target *target, const GArray *ids)
@@ -76,6 +80,17 @@ static int add_processes(struct target *target, const GArray *ids)
 		target->title = g_strdup_printf("%s and %u more", one, target->pids->len - 1);
 	}
 	return 0;
+}
+
+/* Only once a command has been forked, so that it keeps the user's limit. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }
 
 /* If cycbpf ends before it opens the gate, the command never starts. */
@@ -114,13 +129,14 @@ static int fork_command(struct target *target, const struct capture_opts *opts)
 		close(gate[0]);
 		run_command(opts, gate[1]);
 	}
+	raise_file_limit();
 	close(gate[1]);
 	target->gate_fd = gate[0];
 	if (pid < 0)
 		return log_error(-err, "cannot start %s: %s", name, strerror(err));
 	target->command = opts->command[0];
 	target->title = g_strdup_printf("%s (pid %d)", name, pid);
-	return add_process(target, pid);
+	return add_process(target, pid, pidfd_open(pid, 0));
 }
 
 int target_init(struct target *target, const struct capture_opts *opts)
@@ -134,6 +150,7 @@ int target_init(struct target *target, const struct capture_opts *opts)
 				 "/proc is not that of this PID namespace; mount one that is");
 	if (opts->command)
 		return fork_command(target, opts);
+	raise_file_limit();
 	if (opts->pids)
 		return add_processes(target, opts->pids);
 	if (opts->all) {

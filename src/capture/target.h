@@ -12,7 +12,7 @@ struct target {
 	int gate_fd;	     /* the command waits for a byte from this socket */
 };
 
-/* A command is forked, but not yet run. Errors are reported. */
+/* A command is forked, but not yet run. Raises our limit on open files. Errors are reported. */
 int target_init(struct target *target, const struct capture_opts *opts);
 /* Leaves a command that has been released to run on. */
 void target_deinit(struct target *target);
