@@ -218,7 +218,7 @@ static __always_inline __u64 add_frames(struct bpf_perf_event_data *ctx, struct 
 		size = 0;
 	more = bpf_get_stack(ctx, frames + size, room, BPF_F_USER_STACK);
 	barrier_var(more);
-	if (more > 0 && more <= room)
+	if ((__u64)more <= room)
 		size += more;
 	sample->nr_frames = size / sizeof(__u64);
 	return size;
