@@ -28,7 +28,8 @@ for file in /cases/*.sh; do
 		echo "guest: $name passed on $(uname -r), $(cut -d. -f1 /proc/uptime) s after boot"
 		grep '^skipped' /tmp/log
 	else
-		tail -n 60 /tmp/log | cut -c -300
+		grep -vE '^\+ (tries=|.\[. [0-9]+ -gt 0|sleep 0.2)' /tmp/log | uniq | tail -n 40 |
+			cut -c -300
 		echo "guest: $name FAILED on $(uname -r)"
 		verdict=failed
 	fi

@@ -30,8 +30,8 @@ static uint64_t user_address(uint64_t runtime_addr)
 }
 
 /* The linker sends the readers' windows here. */
-void __wrap_collector_add(struct collector *collector, const struct window *window);
-void __wrap_collector_add(struct collector *collector, const struct window *window)
+bool __wrap_collector_add(struct collector *collector, const struct window *window);
+bool __wrap_collector_add(struct collector *collector, const struct window *window)
 {
 	struct mock_stack stack = { .nr = MIN(window->nr_entries, MOCK_DEPTH) };
 
@@ -46,6 +46,7 @@ void __wrap_collector_add(struct collector *collector, const struct window *wind
 		       user_address(entry->to), entry->flags & 0xfffff,
 		       i + 1 < stack.nr ? ' ' : '\n');
 	}
+	return true;
 }
 
 static void read_stacks(const char *path)
