@@ -168,6 +168,16 @@ static void tally_lost(struct capture *capture, const char *name, uint64_t n)
 		profile_tally(collector_profile(capture->host.collector), TALLY_LOST, name, n);
 }
 
+static void follow_cpus(struct capture *capture)
+{
+	uint64_t gone = 0;
+
+	/* Whatever processes did on a CPU between its return and now went unheard. */
+	if (events_follow_cpus(capture->events, &gone))
+		tracker_apply(capture->intake.tracker, &(struct change){ .kind = CHANGE_UNKNOWN });
+	tally_lost(capture, "cpu_offline", gone);
+}
+
 static void run_round(struct capture *capture)
 {
 	const struct choice *choice = &capture->choice;
@@ -183,7 +193,7 @@ static void run_round(struct capture *capture)
 		capture->tidied_ns = now_ns;
 	}
 	if (now_ns - capture->hotplug_ns >= HOTPLUG_NS) {
-		tally_lost(capture, "cpu_offline", events_follow_cpus(capture->events));
+		follow_cpus(capture);
 		capture->hotplug_ns = now_ns;
 	}
 	if (choice->ops->on_round) {

@@ -11,8 +11,6 @@
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define LOADING_FDS 32
-#define OLDEST_MAJOR 5
-#define OLDEST_MINOR 17
 
 static const struct {
 	const struct source_ops *ops;
@@ -27,7 +25,7 @@ static const struct {
 };
 
 /* Only explains a failure: a kernel with the features backported is never turned away. */
-static bool kernel_is_old(void)
+static bool kernel_is_before(long wanted_major, long wanted_minor)
 {
 	struct utsname system;
 	char *rest;
@@ -36,7 +34,7 @@ static bool kernel_is_old(void)
 
 	long major = strtol(system.release, &rest, 10), minor = strtol(rest + 1, NULL, 10);
 
-	return major < OLDEST_MAJOR || (major == OLDEST_MAJOR && minor < OLDEST_MINOR);
+	return major < wanted_major || (major == wanted_major && minor < wanted_minor);
 }
 
 static bool load_fails(struct source_check *check, enum source source, int err)
@@ -46,15 +44,17 @@ static bool load_fails(struct source_check *check, enum source source, int err)
 		err = -EMFILE;
 	if (err == -EPERM || err == -EMFILE || err == -ENOMEM)
 		return check_fails_with(check, "load BPF programs", err);
-	if (kernel_is_old())
+	if (source == SOURCE_LOOKAHEAD && kernel_is_before(6, 1))
+		return check_fails(check, "this kernel is too old for look-ahead",
+				   "use Linux 6.1 or later");
+	if (kernel_is_before(5, 17))
 		return check_fails(check, "this kernel is too old", "use Linux 5.17 or later");
 	if (access(KERNEL_BTF, R_OK))
 		return check_fails(check, "this kernel has no BTF (" KERNEL_BTF ")",
 				   "use a kernel built with CONFIG_DEBUG_INFO_BTF");
 	/* libbpf's word for any failure to read the file that we have just seen. */
 	if (err == -ESRCH && source != SOURCE_SNAPSHOT)
-		return check_fails(check, "cannot load the kernel's BTF",
-				   "free some memory");
+		return check_fails(check, "cannot load the kernel's BTF", "free some memory");
 	if (source == SOURCE_SNAPSHOT)
 		return check_suggests(
 			check, "this kernel cannot tell how much of a snapshot is valid",

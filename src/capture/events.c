@@ -313,17 +313,17 @@ uint64_t events_cpu_ns(const struct events *events)
 	return ns;
 }
 
-uint32_t events_follow_cpus(struct events *events)
+bool events_follow_cpus(struct events *events, uint64_t *gone)
 {
 	const GArray *cpus = events->opts.cpus;
-	uint32_t gone = 0;
+	bool reopened = false;
 
 	for (uint32_t i = 0; events->changes != REACH_THREADS && i < cpus->len; i++) {
 		int cpu = g_array_index(cpus, int, i);
 
 		if (cpu_incarnation(cpu) == events->incarnations[i])
 			continue;
-		gone += !!events->incarnations[i];
+		*gone += !!events->incarnations[i];
 		for (uint32_t j = events->open->len; j--;)
 			if (g_array_index(events->open, struct event, j).cpu == cpu)
 				g_array_remove_index_fast(events->open, j);
@@ -336,9 +336,10 @@ uint32_t events_follow_cpus(struct events *events)
 		/* A CPU that is only half online takes no events yet. */
 		else if (events->open->len == before)
 			events->incarnations[i] = 0;
+		reopened |= events->open->len > before;
 		for (uint32_t j = before; j < events->open->len; j++)
 			ioctl(g_array_index(events->open, struct event, j).fd,
 			      PERF_EVENT_IOC_ENABLE, 0);
 	}
-	return gone;
+	return reopened;
 }

@@ -38,5 +38,6 @@ bool events_are_inherited(const struct events *events);
 /* The target's exact CPU time so far, or 0 if the events see other tasks too. */
 uint64_t events_cpu_ns(const struct events *events);
 
-/* Reopens the events of CPUs that have come back online. Returns how many have gone offline. */
-uint32_t events_follow_cpus(struct events *events);
+/* Adds the CPUs that have gone offline to *gone. Returns whether any came back, and was reopened.
+ */
+bool events_follow_cpus(struct events *events, uint64_t *gone);

@@ -45,7 +45,8 @@ void proc_threads(pid_t pid, GArray *tids)
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
 	struct stat status;
 
-	/* The folder has a link for each thread, and two more. This is far quicker than a listing. */
+	/* The folder has a link for each thread, and two more. This is far quicker than a listing.
+	 */
 	if (!stat(path, &status) && status.st_nlink == 3) {
 		g_array_append_val(tids, pid);
 		return;

@@ -11,7 +11,7 @@ enum change_kind {
 	CHANGE_EXEC,
 	CHANGE_FORK,
 	CHANGE_EXIT,
-	CHANGE_UNKNOWN, /* a buffer overflowed */
+	CHANGE_UNKNOWN, /* some went unheard */
 };
 
 struct change {

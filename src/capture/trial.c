@@ -10,7 +10,7 @@
 
 #define CLOCK_PERIOD_NS 200003
 #define COUNTER_PERIOD 200003
-#define PATIENCE_NS (200 * NS_PER_MS) /* of our own CPU time */
+#define PATIENCE_LAPS 60000000 /* not a time, which one hiccup of a hypervisor could use up */
 #define ENOUGH_SAMPLES 4
 #define TIMED_TICKS 15
 #define TIMED_SWITCHES 9
@@ -19,18 +19,19 @@ struct run {
 	const struct plan *plan;
 	struct sampler *sampler;
 	struct trial *trial;
-	uint64_t deadline_ns;
+	uint64_t laps;
 };
 
-static void spin(int laps)
+static void spin(struct run *run, int laps)
 {
+	run->laps += laps;
 	for (volatile int i = 0; i < laps; i++)
 		;
 }
 
 static bool patient(const struct run *run)
 {
-	return clock_ns(CLOCK_THREAD_CPUTIME_ID) < run->deadline_ns;
+	return run->laps < PATIENCE_LAPS;
 }
 
 static void examine(const struct record_header *record, size_t size, void *data)
@@ -67,7 +68,7 @@ static uint64_t median(uint64_t *values, uint32_t nr)
 }
 
 /* The median time that a tick adds to a lap of a short loop, or 0 if too few ticks came. */
-static uint64_t time_ticks(const struct run *run, enum pace pace)
+static uint64_t time_ticks(struct run *run, enum pace pace)
 {
 	uint64_t gaps[TIMED_TICKS], shortest = UINT64_MAX;
 	uint32_t nr = 0;
@@ -79,7 +80,7 @@ static uint64_t time_ticks(const struct run *run, enum pace pace)
 		for (int lap = 0; lap < 1000 && nr < TIMED_TICKS; lap++) {
 			uint64_t began_ns = clock_ns(CLOCK_MONOTONIC), before = *ticks;
 
-			spin(200);
+			spin(run, 200);
 
 			bool ticked = *ticks != before;
 			uint64_t gap = clock_ns(CLOCK_MONOTONIC) - began_ns;
@@ -101,19 +102,22 @@ static void observe(struct run *run)
 	struct sampler_cpu total;
 
 	while (will_tick && run->trial->samples < ENOUGH_SAMPLES && patient(run)) {
-		spin(50000);
+		spin(run, 50000);
 		read_samples(run);
 	}
 	/* From here on ticks yield no samples, which leaves the bare interrupt. */
 	sampler_stretch(run->sampler, 0, UINT64_MAX);
 	read_samples(run);
 	sampler_count(run->sampler, &total);
-	run->trial->prices.sample_ns = total.taken_ns[pace] / MAX(run->trial->samples, 1);
 	interrupt_ns[PACE_CLOCK] = time_ticks(run, PACE_CLOCK);
 	if (pace == PACE_COUNTER && will_tick)
 		interrupt_ns[PACE_COUNTER] = time_ticks(run, PACE_COUNTER);
 	if (!interrupt_ns[PACE_COUNTER])
 		interrupt_ns[PACE_COUNTER] = interrupt_ns[PACE_CLOCK];
+	/* Better too low than too high: pauses can slow an inherited event, but nothing hastens it.
+	 */
+	run->trial->prices.sample_ns =
+		MIN(total.taken_ns[pace] / MAX(run->trial->samples, 1), 2 * interrupt_ns[pace]);
 }
 
 static uint64_t time_restart(int fd)
@@ -155,7 +159,7 @@ static void time_switches(const int *fds, uint32_t nr, struct prices *prices)
 
 int trial_run(const struct plan *plan, struct sampler *sampler, int program_fd, struct trial *trial)
 {
-	struct run run = { plan, sampler, trial, clock_ns(CLOCK_THREAD_CPUTIME_ID) + PATIENCE_NS };
+	struct run run = { plan, sampler, trial, 0 };
 	struct plan quick = *plan;
 	int fds[PLAN_MAX_EVENTS], err = 0;
 	uint32_t nr = 0;
