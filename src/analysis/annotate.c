@@ -192,7 +192,7 @@ static void list_insns(struct annotator *annotator, struct annotation *annotatio
 			insn_format(place->binary->arch, place->function, insn, text, sizeof(text));
 			out.text = g_string_chunk_insert(annotation->texts, text);
 		}
-		out.own_line = own_line(place->binary, insn->address, &out.callee);
+		out.own_line = own_line(out.line, &out.callee);
 		out.source = source_of(annotator, out.line);
 		out.own_source = source_of(annotator, out.own_line);
 		g_array_append_val(annotation->insns, out);

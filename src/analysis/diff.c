@@ -38,17 +38,15 @@ static void add_loop(struct sum *sum, const struct loop_row *loop)
 	double weight = loop->row.share.value ?: 1;
 
 	sum->side.depth = loop->depth;
+	sum->side.loop_last = loop->last;
 	blend_add(&sum->cycles, loop->cycles_per_iteration, weight);
 	blend_add(&sum->trips, loop->trips, weight);
 }
 
-/*
- * A mean of measured cycles is exact for the passes seen, but those are a sample. Each is taken to
- * lie anywhere in its bucket, and the passes of one window count as one.
- */
-static struct figure with_sampling_error(const struct sum *sum, struct figure mean,
-					 uint64_t samples)
+/* Each pass is taken to lie anywhere in its bucket, and there are no more of them than windows. */
+static void find_spread(struct sum *sum, uint64_t samples)
 {
+	struct figure mean = sum->side.cycles;
 	double passes = 0, squares = 0;
 
 	for (int i = 0; i < RUN_BUCKETS; i++) {
@@ -61,15 +59,36 @@ static struct figure with_sampling_error(const struct sum *sum, struct figure me
 		squares +=
 			count * (pow((low + high) / 2 - mean.value, 2) + pow(high - low, 2) / 12);
 	}
-	if (!passes || mean.low != mean.high)
-		return mean;
+	if (passes && mean.low == mean.high) {
+		sum->side.variance = squares / passes;
+		sum->side.passes = MIN(passes, samples);
+	}
+}
 
-	double independent = MIN(passes, samples);
-	double error =
-		independent < MIN_PASSES ? INFINITY : Z95 * sqrt(squares / passes / independent);
+static struct figure widened(struct figure figure, double proportion)
+{
+	double error = proportion * figure.value;
 
-	return (struct figure){ mean.kind, mean.value, MAX(mean.value - error, 0),
-				mean.value + error };
+	figure.low = fmax(figure.value - hypot(figure.value - figure.low, error), 0);
+	figure.high = figure.value + hypot(figure.high - figure.value, error);
+	return figure;
+}
+
+/*
+ * A mean of measured cycles is exact for the passes seen, but those are a sample, and the share
+ * that comes of it errs as much. A side may just have missed the rare slow passes that the other
+ * saw, so both are given the wider spread.
+ */
+static void add_sampling_error(struct diff_side *side, const struct diff_side *other)
+{
+	if (!side->passes)
+		return;
+
+	double error = Z95 * sqrt(MAX(side->variance, other->variance) / side->passes);
+	double proportion = error / side->cycles.value;
+
+	side->cycles = widened(side->cycles, side->passes < MIN_PASSES ? INFINITY : proportion);
+	side->row.share = widened(side->row.share, proportion);
 }
 
 static GArray *sides_of(const struct analysis *analysis, enum view view)
@@ -96,16 +115,17 @@ static GArray *sides_of(const struct analysis *analysis, enum view view)
 	table_for_each(struct sum, sum, &sums) {
 		sum->side.row.share = blend_sum(&sum->share);
 		sum->side.trips = blend_mean(&sum->trips);
-		sum->side.cycles = with_sampling_error(sum, blend_mean(&sum->cycles),
-						       analysis->profile->samples);
+		sum->side.cycles = blend_mean(&sum->cycles);
+		find_spread(sum, analysis->profile->samples);
 		g_array_append_val(sides, sum->side);
 	}
 	table_deinit(&sums);
 	return sides;
 }
 
-/* new - old, with the two intervals' near halves and the noise added in quadrature. */
-static struct figure difference(struct figure old, struct figure new, double least_noise)
+/* new - old, with the two intervals' near halves, widened, and the noise added in quadrature. */
+static struct figure difference(struct figure old, struct figure new, double widening,
+				double least_noise)
 {
 	double change = new.value - old.value;
 	double noise = fmax(RUN_NOISE * fmax(old.value, new.value), least_noise);
@@ -116,17 +136,26 @@ static struct figure difference(struct figure old, struct figure new, double lea
 	return (struct figure){
 		measured ? FIGURE_MEASURED : FIGURE_ESTIMATED,
 		change,
-		change - hypot(hypot(new.value - new.low, old.high - old.value), noise),
-		change + hypot(hypot(new.high - new.value, old.value - old.low), noise),
+		change - hypot(widening * hypot(new.value - new.low, old.high - old.value), noise),
+		change + hypot(widening * hypot(new.high - new.value, old.value - old.low), noise),
 	};
 }
 
 /* Between lower bounds, a change has no size. */
-static struct figure percent_change(struct figure old, struct figure new)
+static struct figure percent_change(struct figure old, struct figure new, double widening)
 {
 	if (old.kind == FIGURE_AT_LEAST || new.kind == FIGURE_AT_LEAST || !(old.value > 0))
 		return (struct figure){ 0 };
-	return figure_scaled(difference(old, new, 0), 100 / old.value);
+	return figure_scaled(difference(old, new, widening, 0), 100 / old.value);
+}
+
+/*
+ * One row in twenty falls outside its 95% interval by chance. Intervals are widened by this factor,
+ * close to Bonferroni's, so that only about one table in twenty has such a row.
+ */
+static double widening_for(uint32_t nr_rows)
+{
+	return sqrt(Z95 * Z95 + 2 * log(MAX(nr_rows, 1))) / Z95;
 }
 
 /* What was never seen has, with 95% confidence, fewer than three samples' worth. */
@@ -143,27 +172,34 @@ static enum verdict judge(struct figure change, enum verdict upward)
 	return change.low > 0 ? upward : change.high < 0 ? upward + 1 : VERDICT_NOISE;
 }
 
-static struct diff_row compare(const struct analysis *old_analysis, const struct diff_side *old,
-			       const struct analysis *new_analysis, const struct diff_side *new)
-{
-	bool paired = old->row.place.binary && new->row.place.binary;
-	const struct diff_side *shown = new->row.place.binary ? new : old;
-	struct diff_row row = {
-		.row = shown->row,
-		.end = shown->end,
-		.old = *old,
-		.new = *new,
-		.cycles_change = percent_change(old->cycles, new->cycles),
-		.trips_change = percent_change(old->trips, new->trips),
-	};
-	struct figure trips = difference(old->trips, new->trips, 0);
+struct comparison {
+	const struct analysis *old, *new;
+	double widening;
+};
 
+static struct diff_row compare(const struct comparison *of, const struct diff_side *old_side,
+			       const struct diff_side *new_side)
+{
+	bool paired = old_side->row.place.binary && new_side->row.place.binary;
+	const struct diff_side *shown = new_side->row.place.binary ? new_side : old_side;
+	struct diff_row row = { .row = shown->row,
+				.end = shown->end,
+				.loop_last = shown->loop_last,
+				.old = *old_side,
+				.new = *new_side };
+	struct diff_side *old = &row.old, *new = &row.new;
+	struct figure trips = difference(old->trips, new->trips, of->widening, 0);
+
+	add_sampling_error(old, new);
+	add_sampling_error(new, old);
+	row.cycles_change = percent_change(old->cycles, new->cycles, of->widening);
+	row.trips_change = percent_change(old->trips, new->trips, of->widening);
 	/* A share of time and one of executions cannot be compared. */
-	if (old_analysis->share_of_time == new_analysis->share_of_time)
-		row.share_change = difference(share_of(old, old_analysis),
-					      share_of(new, new_analysis), SHARE_NOISE);
-	row.row.share =
-		old->row.share.value > new->row.share.value ? old->row.share : shown->row.share;
+	if (of->old->share_of_time == of->new->share_of_time)
+		row.share_change = difference(share_of(old, of->old), share_of(new, of->new),
+					      of->widening, SHARE_NOISE);
+	if (old->row.share.value > new->row.share.value)
+		row.row.share = old->row.share;
 	row.verdict = judge(row.cycles_change, VERDICT_SLOWER);
 	if (!row.verdict)
 		row.verdict = judge(trips, VERDICT_MORE_TRIPS);
@@ -190,13 +226,13 @@ GArray *diff_rows(const struct analysis *old, const struct analysis *new, enum v
 	static const struct diff_side none;
 	g_autoptr(GArray) olds = sides_of(old, view), news = sides_of(new, view);
 	g_autofree uint32_t *partners = diff_pair(old->profile, olds, new->profile, news);
+	struct comparison of = { old, new, widening_for(MAX(olds->len, news->len)) };
 	g_autofree bool *paired = g_new0(bool, olds->len + 1);
 	GArray *rows = g_array_sized_new(false, false, sizeof(struct diff_row), news->len);
 
 	for (uint32_t i = 0; i < news->len; i++) {
-		struct diff_row row =
-			compare(old, partners[i] ? row_at(olds, partners[i] - 1) : &none, new,
-				row_at(news, i));
+		struct diff_row row = compare(
+			&of, partners[i] ? row_at(olds, partners[i] - 1) : &none, row_at(news, i));
 
 		paired[partners[i]] = true;
 		g_array_append_val(rows, row);
@@ -205,7 +241,7 @@ GArray *diff_rows(const struct analysis *old, const struct analysis *new, enum v
 		if (paired[i + 1])
 			continue;
 
-		struct diff_row row = compare(old, row_at(olds, i), new, &none);
+		struct diff_row row = compare(&of, row_at(olds, i), &none);
 
 		g_array_append_val(rows, row);
 	}

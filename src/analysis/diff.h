@@ -7,11 +7,13 @@
 
 /* A block, loop or function of one profile, over all its processes and containers. */
 struct diff_side {
-	struct row row; /* all zero if this profile lacks it */
-	uint64_t end;
+	struct row row;	    /* all zero if this profile lacks it */
+	uint64_t end;	    /* of a block */
+	uint64_t loop_last; /* of a loop */
 	uint32_t depth;
 	struct figure cycles, trips; /* cycles of a pass or an iteration */
 	uint64_t histogram[RUN_BUCKETS];
+	double variance, passes; /* of measured cycles; the passes that count as independent */
 };
 
 enum verdict {
@@ -28,7 +30,7 @@ enum verdict {
 
 struct diff_row {
 	struct row row; /* the new side's, or else the old; with the greater share of the two */
-	uint64_t end;
+	uint64_t end, loop_last;
 	struct diff_side old, new;
 	/* In points of share, and in percent. A change is within noise if its interval holds 0. */
 	struct figure share_change, cycles_change, trips_change;

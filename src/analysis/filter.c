@@ -59,7 +59,7 @@ static bool symbol_listed(char *const *list, GHashTable *set, const struct funct
 			return true;
 	if (has_symbol(list, set, function->name) || has_symbol(list, set, function->link_name))
 		return true;
-	if (!function->name || !strpbrk(function->name, "([<"))
+	if (!function->name || !strpbrk(function->name, "([<."))
 		return false;
 
 	/* As the tables print it, or as one would say it. */

@@ -103,6 +103,18 @@ char *name_plain(const char *full)
 	return g_string_free(out, false);
 }
 
+/* What compilers add to the name of a specialised copy of a function. */
+static bool is_clone_suffix(const char *at)
+{
+	static const char *const suffixes[] = { ".constprop.", ".isra.", ".part.",
+						".lto_priv.",  ".llvm.", ".specialized." };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+		if (g_str_has_prefix(at, suffixes[i]))
+			return g_ascii_isdigit(at[strlen(suffixes[i])]);
+	return false;
+}
+
 char *name_bare(const char *full)
 {
 	g_autofree char *name = name_plain(full);
@@ -117,6 +129,8 @@ char *name_bare(const char *full)
 		} else if (resume && (end >= resume || g_str_has_prefix(at, " as "))) {
 			end = resume;
 			resume = NULL;
+		} else if (*at == '.' && at > name && is_clone_suffix(at)) {
+			break;
 		} else if (*at == '<') {
 			g_string_append(out, "<>");
 		} else if (g_str_has_prefix(at, "{lambda(")) {

@@ -6,7 +6,10 @@
 
 /* Without anonymous namespaces, ABI tags and inner parameter lists. The caller frees. */
 char *name_plain(const char *name);
-/* The same with empty template arguments, and Rust's <Type as Trait>::method as Type::method. */
+/*
+ * The same with empty template arguments, without a suffix such as .constprop.0, and with Rust's
+ * <Type as Trait>::method as Type::method.
+ */
 char *name_bare(const char *name);
 
 /*

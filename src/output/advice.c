@@ -14,7 +14,7 @@ char *advice_for_names(const struct place *place, const struct terminal *termina
 {
 	const struct binary *binary = place->binary;
 
-	if (!binary || get_file(place).known)
+	if (!binary || binary_line(binary, place->address))
 		return NULL;
 
 	g_autofree char *name = cell_text(FIELD_PATH, get_dso(place), terminal, PROSE_NAME_WIDTH);

@@ -188,25 +188,27 @@ static char *line_text(const struct source_line *first, const struct source_line
 }
 
 /* Code that the compiler made up has no line, so it goes by the code that follows. */
-static const struct source_line *first_line(const struct place *place, const char **callee)
+static const struct source_line *first_line(const struct span *span, const char **callee)
 {
-	const struct source_line *line = own_line(place->binary, place->address, callee);
+	const struct place *place = &span->place;
 	const struct function *function = place->function;
+	const struct source_line *line = own_line(span_line(span), callee);
 
 	for (uint64_t at = place->address + 1;
 	     !line && function && at < place->address + LINE_SEARCH_BYTES &&
 	     at - function->address < function->size;
 	     at++)
-		line = own_line(place->binary, at, callee);
+		line = own_line(binary_line(place->binary, at), callee);
 	return line;
 }
 
-static char *source_text(enum field_kind kind, const struct place *place, uint64_t end,
+static char *source_text(enum field_kind kind, const struct span *span,
 			 const struct terminal *terminal, size_t width)
 {
+	const struct place *place = &span->place;
 	const struct function *function = place->function;
 	const char *callee, *last_callee;
-	const struct source_line *line = first_line(place, &callee);
+	const struct source_line *line = first_line(span, &callee);
 
 	if (!line) {
 		if (kind == FIELD_SOURCE)
@@ -216,8 +218,8 @@ static char *source_text(enum field_kind kind, const struct place *place, uint64
 		return offsets_text("", 0, place->address, 0);
 	}
 
-	g_autofree char *text = line_text(
-		line, end ? own_line(place->binary, end, &last_callee) : NULL, terminal, width);
+	const struct source_line *last = span->end ? binary_line(place->binary, span->end) : NULL;
+	g_autofree char *text = line_text(line, own_line(last, &last_callee), terminal, width);
 	size_t used = name_width(text) + strlen(" ()");
 
 	if (kind == FIELD_LINE || !(callee ?: line->inlined) || used + MIN_NAME_WIDTH > width)
@@ -268,13 +270,13 @@ char *cell_text(enum field_kind kind, struct value value, const struct terminal 
 	case FIELD_FUNCTION:
 		return function_text(&value.span.place, terminal, width);
 	default:
-		return source_text(kind, &value.span.place, value.span.end, terminal, width);
+		return source_text(kind, &value.span, terminal, width);
 	}
 }
 
-char *cell_where(const struct place *place, const struct terminal *terminal)
+char *cell_where(struct value span, const struct terminal *terminal)
 {
-	struct value span = value_span(*place, 0);
+	const struct place *place = &span.span.place;
 	g_autofree char *line = cell_text(FIELD_LINE, span, terminal, PROSE_NAME_WIDTH);
 	g_autofree char *owner =
 		get_symbol(place).known

@@ -18,7 +18,7 @@ void cell_append_figure(GString *text, struct figure figure, const char *unit);
 /* 9,970 */
 char *cell_count(uint64_t count);
 /* "sort.c:53 in selection_sort", or "+0x2f in selection_sort" without lines. */
-char *cell_where(const struct place *place, const struct terminal *terminal);
+char *cell_where(struct value span, const struct terminal *terminal);
 
 /* Whether cells of this kind are words, which stand to the left and can be shortened. */
 bool cell_is_words(enum field_kind kind);

@@ -49,17 +49,19 @@ static struct value side_address(const void *side)
 	return value_number(place->binary, place->address);
 }
 
-static struct value block_span(const void *row)
+static struct value span_of(const void *row)
 {
 	const struct diff_row *diff = row;
 
-	return value_span(diff->row.place, diff->end);
+	return diff->loop_last ? value_loop(diff->row.place, diff->loop_last)
+			       : value_span(diff->row.place, diff->end);
 }
 
 #define COMMON_FIELDS(address)                                                                     \
 	FIELD(address, NULL, FIELD_ADDRESS, ROW(place), get_address),                              \
 		FIELD("old_" address, NULL, FIELD_ADDRESS, DIFF(old), side_address),               \
-		PLACE_FIELDS(ROW(place)), FIELD("change", "change", FIELD_TEXT, 0, verdict_name),  \
+		NAME_FIELDS(ROW(place)), LINE_FIELDS(0, span_of),                                  \
+		FIELD("change", "change", FIELD_TEXT, 0, verdict_name),                            \
 		FIELD("within_noise", NULL, FIELD_FLAG, 0, within_noise),                          \
 		FIELD("core_type", "core", FIELD_TEXT, ROW(core_type), NULL, SHOW_IF_KNOWN),       \
 		FIELD("old_share", "time", FIELD_PERCENT, DIFF(old.row.share)),                    \
@@ -79,8 +81,8 @@ static const struct field block_fields[] = {
 	FIELD("old_histogram", "was", FIELD_COUNTS, DIFF(old), side_histogram, SHOW_IF_ROOM),
 	FIELD("new_histogram", "now", FIELD_COUNTS, DIFF(new), side_histogram, SHOW_WITH_PREVIOUS),
 	FIELD("cycles_change", "by", FIELD_CHANGE, DIFF(cycles_change), NULL, SHOW_IF_ROOM),
-	FIELD(NULL, "where", FIELD_PLACE, 0, block_span),
-	FIELD(NULL, "source", FIELD_SOURCE, 0, block_span),
+	FIELD(NULL, "where", FIELD_PLACE, 0, span_of),
+	FIELD(NULL, "source", FIELD_SOURCE, 0, span_of),
 	{ 0 },
 };
 
@@ -94,7 +96,7 @@ static const struct field loop_fields[] = {
 	FIELD("old_trips_kind", NULL, FIELD_TEXT, DIFF(old.trips), get_kind),
 	FIELD("new_trips_kind", NULL, FIELD_TEXT, DIFF(new.trips), get_kind),
 	FIELD("trips_change", NULL, FIELD_CHANGE, DIFF(trips_change)),
-	FIELD(NULL, "loop", FIELD_LINE, ROW(place)),
+	FIELD(NULL, "loop", FIELD_LINE, 0, span_of),
 	FIELD(NULL, "function", FIELD_FUNCTION, ROW(place)),
 	{ 0 },
 };
@@ -177,11 +179,11 @@ static char *main_change(const struct sheet *sheets, size_t nr, bool share_of_ti
 	if (!best)
 		return g_strdup("No row below changed by more than noise.");
 
-	struct value span = value_span(best->row.place, 0);
+	struct value span = span_of(best);
 	g_autofree char *figures = evidence(best, view, share_of_time);
 	g_autofree char *where =
 		view == VIEW_FUNCTIONS ? cell_text(FIELD_FUNCTION, span, terminal, PROSE_NAME_WIDTH)
-				       : cell_where(&best->row.place, terminal);
+				       : cell_where(span, terminal);
 
 	return g_strdup_printf("The %s %s is %s, %s.", nouns[view], where, verdict_name(best).text,
 			       figures);

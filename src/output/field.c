@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/analysis.h"
+#include "analysis/own_line.h"
+
 struct value value_text(const char *text)
 {
 	return (struct value){ text != NULL, .text = text };
@@ -26,13 +29,31 @@ struct value value_list(const void *items, uint32_t nr)
 
 struct value value_span(struct place place, uint64_t end)
 {
-	return (struct value){ place.binary != NULL, .span = { place, end } };
+	return (struct value){ place.binary != NULL, .span = { place, end, 0 } };
+}
+
+struct value value_loop(struct place header, uint64_t last)
+{
+	return (struct value){ header.binary != NULL, .span = { header, 0, last } };
+}
+
+const struct source_line *span_line(const struct span *span)
+{
+	const struct place *place = &span->place;
+
+	return span->loop_last ? loop_line(place->binary, place->address, span->loop_last)
+			       : binary_line(place->binary, place->address);
 }
 
 struct value field_value(const struct field *field, const void *row)
 {
 	const void *member = (const char *)row + field->offset;
 
+	if (field->span) {
+		struct value span = field->span(member);
+
+		return field->get(&span.span);
+	}
 	if (field->get)
 		return field->get(member);
 	switch (field->kind) {
@@ -47,7 +68,7 @@ struct value field_value(const struct field *field, const void *row)
 	case FIELD_ROWS:
 		return (struct value){ true, .rows = *(const GArray *const *)member };
 	case FIELD_PLACE ... FIELD_LINE:
-		return value_span(*(const struct place *)member, 0);
+		return get_place(member);
 	default:
 		g_assert_not_reached();
 	}
@@ -70,28 +91,50 @@ struct value get_address(const void *place)
 	return value_number(true, ((const struct place *)place)->address);
 }
 
-static struct source_line line_at(const struct place *place)
+static struct source_line line_of(const struct span *span)
 {
-	const struct source_line *line = binary_line(place->binary, place->address);
+	const struct source_line *line = span_line(span);
 
 	return line ? *line : (struct source_line){ 0 };
 }
 
-struct value get_file(const void *place)
+struct value get_span_file(const void *span)
 {
-	return value_text(line_at(place).file);
+	return value_text(line_of(span).file);
 }
 
-struct value get_line(const void *place)
+struct value get_span_line(const void *span)
 {
-	uint32_t line = line_at(place).line;
+	uint32_t line = line_of(span).line;
 
 	return value_number(line, line);
 }
 
-struct value get_inlined(const void *place)
+struct value get_span_inlined(const void *span)
 {
-	return value_text(line_at(place).inlined);
+	return value_text(line_of(span).inlined);
+}
+
+struct value get_file(const void *place)
+{
+	return get_span_file(&(struct span){ .place = *(const struct place *)place });
+}
+
+struct value get_line(const void *place)
+{
+	return get_span_line(&(struct span){ .place = *(const struct place *)place });
+}
+
+struct value get_place(const void *place)
+{
+	return value_span(*(const struct place *)place, 0);
+}
+
+struct value get_loop(const void *row)
+{
+	const struct loop_row *loop = row;
+
+	return value_loop(loop->row.place, loop->last);
 }
 
 struct value get_kind(const void *figure)
@@ -161,12 +204,13 @@ const struct field *field_to_sort_by(const struct field *fields, const char *key
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_places(enum field_kind kind, const struct place *a, const struct place *b)
+static int compare_spans(enum field_kind kind, const struct span *first, const struct span *second)
 {
+	const struct place *a = &first->place, *b = &second->place;
 	int order;
 
 	if (kind == FIELD_SOURCE || kind == FIELD_LINE) {
-		struct source_line left = line_at(a), right = line_at(b);
+		struct source_line left = line_of(first), right = line_of(second);
 
 		order = g_strcmp0(left.file, right.file) ?: ORDER(left.line, right.line);
 	} else {
@@ -199,7 +243,7 @@ static int compare_items(const void *left, const void *right, void *data)
 	case FIELD_RANGE:
 		return ORDER(b->range.high, a->range.high);
 	default:
-		return compare_places(kind, &a->span.place, &b->span.place);
+		return compare_spans(kind, &a->span, &b->span);
 	}
 }
 

@@ -26,6 +26,15 @@ enum field_kind {
 	FIELD_LINE,	/* span: sort.c:49, or else the address */
 };
 
+struct span {
+	struct place place;
+	uint64_t end;	    /* of a block, or 0 */
+	uint64_t loop_last; /* of a loop whose header is the place, or 0 */
+};
+
+/* The line that names a place or a loop, or NULL. */
+const struct source_line *span_line(const struct span *span);
+
 struct value {
 	bool known;
 	union {
@@ -40,10 +49,7 @@ struct value {
 		struct {
 			uint64_t low, high;
 		} range;
-		struct {
-			struct place place;
-			uint64_t end; /* or 0 */
-		} span;
+		struct span span;
 	};
 };
 
@@ -67,6 +73,8 @@ struct field {
 	struct value (*get)(const void *member);
 	enum field_show show;
 	const struct field *inner;
+	/* If set, get() is given the struct span that this makes of the member. */
+	struct value (*span)(const void *member);
 };
 
 /* A list of fields ends with one that has neither a name nor a heading. */
@@ -85,6 +93,7 @@ struct value value_number(bool known, uint64_t number);
 struct value value_figure(struct figure figure);
 struct value value_list(const void *items, uint32_t nr);
 struct value value_span(struct place place, uint64_t end);
+struct value value_loop(struct place header, uint64_t last);
 
 /* Getters for a member of these types: struct place... */
 struct value get_dso(const void *place);
@@ -92,7 +101,11 @@ struct value get_symbol(const void *place);
 struct value get_address(const void *place);
 struct value get_file(const void *place);
 struct value get_line(const void *place);
-struct value get_inlined(const void *place);
+struct value get_place(const void *place); /* as a span */
+/* ...struct span... */
+struct value get_span_file(const void *span);
+struct value get_span_line(const void *span);
+struct value get_span_inlined(const void *span);
 /* ...struct figure... */
 struct value get_kind(const void *figure);
 struct value get_low(const void *figure);
@@ -101,6 +114,8 @@ struct value get_positive(const void *figure); /* missing if it is 0 */
 /* ...uint64_t, where 0 means unknown, and uint32_t, likewise. */
 struct value get_nonzero(const void *number);
 struct value get_nonzero32(const void *number);
+/* The span of a struct loop_row. */
+struct value get_loop(const void *row);
 
 /* The members in order; those left out are zero. */
 #define FIELD(...)                                                                                 \
@@ -108,13 +123,17 @@ struct value get_nonzero32(const void *number);
 		.name = __VA_ARGS__                                                                \
 	}
 
-/* The fields of a struct place at this offset. */
-#define PLACE_FIELDS(offset)                                                                       \
+/* The line of the span that `get` makes of the member at this offset. */
+#define LINE_FIELDS(offset, get)                                                                   \
+	FIELD("file", NULL, FIELD_PATH, offset, get_span_file, .span = (get)),                     \
+		FIELD("line", NULL, FIELD_COUNT, offset, get_span_line, .span = (get)),            \
+		FIELD("inlined", NULL, FIELD_NAME, offset, get_span_inlined, .span = (get))
+
+/* The names of a struct place at this offset, and those with its line. */
+#define NAME_FIELDS(offset)                                                                        \
 	FIELD("dso", NULL, FIELD_PATH, offset, get_dso),                                           \
-		FIELD("symbol", NULL, FIELD_NAME, offset, get_symbol),                             \
-		FIELD("file", NULL, FIELD_PATH, offset, get_file),                                 \
-		FIELD("line", NULL, FIELD_COUNT, offset, get_line),                                \
-		FIELD("inlined", NULL, FIELD_NAME, offset, get_inlined)
+		FIELD("symbol", NULL, FIELD_NAME, offset, get_symbol)
+#define PLACE_FIELDS(offset) NAME_FIELDS(offset), LINE_FIELDS(offset, get_place)
 
 /* For rows that begin with a struct row. */
 #define ROW(member) offsetof(struct row, member)

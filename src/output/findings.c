@@ -47,7 +47,7 @@ static const struct loop_row *main_loop(const GArray *loops)
 
 static void say_loop(GString *text, const struct loop_row *loop, const struct terminal *terminal)
 {
-	g_autofree char *where = cell_where(&loop->row.place, terminal);
+	g_autofree char *where = cell_where(get_loop(loop), terminal);
 
 	g_string_append_printf(text, "the loop at %s", where);
 	cell_append_figure(text, loop->trips, "trips");
@@ -59,7 +59,7 @@ static void say_loop(GString *text, const struct loop_row *loop, const struct te
 
 static void say_block(GString *text, const struct block_row *block, const struct terminal *terminal)
 {
-	g_autofree char *where = cell_where(&block->row.place, terminal);
+	g_autofree char *where = cell_where(get_place(&block->row.place), terminal);
 
 	g_string_append_printf(text, "the block at %s", where);
 	cell_append_figure(text, block->avg_cycles, "cycles a pass");
@@ -123,7 +123,7 @@ static char *find_mispredicts(const struct analysis *analysis, const struct term
 	if (!worst)
 		return NULL;
 
-	g_autofree char *where = cell_where(&worst->row.place, terminal);
+	g_autofree char *where = cell_where(get_place(&worst->row.place), terminal);
 	g_autofree char *missed = cell_count(worst->mispredicted), *all = cell_count(worst->judged);
 
 	return g_strdup_printf("The branch at %s mispredicts: %s of the %s jumps seen (%.0f%%).",
@@ -149,7 +149,7 @@ static char *describe_tail(const struct block_row *block, const struct terminal 
 	    slow_cycles < TAIL_CYCLES_SHARE * block->cycles)
 		return NULL;
 
-	g_autofree char *where = cell_where(&block->row.place, terminal);
+	g_autofree char *where = cell_where(get_place(&block->row.place), terminal);
 
 	return g_strdup_printf("The block at %s has a long tail: most passes take under %d cycles, "
 			       "but %.1f%% take %d or more, and at least %.0f%% of its cycles.",
@@ -181,7 +181,7 @@ static char *find_stall(const struct analysis *analysis, const struct terminal *
 		    block->avg_cycles.low < STALL_CYCLES || block->count < MIN_COUNT)
 			continue;
 
-		g_autofree char *where = cell_where(&block->row.place, terminal);
+		g_autofree char *where = cell_where(get_place(&block->row.place), terminal);
 		g_autofree char *cycles = cell_figure(block->avg_cycles);
 
 		return g_strdup_printf(
@@ -198,7 +198,7 @@ static char *find_short_loop(const struct analysis *analysis, const struct termi
 		    loop->trips.value < 1)
 			continue;
 
-		g_autofree char *where = cell_where(&loop->row.place, terminal);
+		g_autofree char *where = cell_where(get_loop(loop), terminal);
 		g_autofree char *share = cell_percent(loop->row.share);
 		g_autofree char *trips = cell_figure(loop->trips);
 

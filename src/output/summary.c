@@ -7,6 +7,7 @@
 #include "output/cell.h"
 
 #define TITLE_WIDTH 36
+#define MAX_WINDOW_ENDS 3 /* in text; JSON has them all */
 #define FEW_SAMPLES 400
 /* The 95% error of a share of one half, in points, times the root of the samples. */
 #define WORST_SHARE_ERROR 98
@@ -133,6 +134,14 @@ static void say_reasons(GString *text, const struct profile *profile, enum tally
 {
 	g_autoptr(GArray) reasons = reasons_of(profile, group);
 
+	if (group == TALLY_WINDOW_END && reasons->len > MAX_WINDOW_ENDS) {
+		struct reason *rest = &g_array_index(reasons, struct reason, MAX_WINDOW_ENDS - 1);
+
+		rest->name = "otherwise";
+		for (uint32_t i = MAX_WINDOW_ENDS; i < reasons->len; i++)
+			rest->count += g_array_index(reasons, struct reason, i).count;
+		g_array_set_size(reasons, MAX_WINDOW_ENDS);
+	}
 	for (uint32_t i = 0; i < reasons->len; i++) {
 		const struct reason *reason = &g_array_index(reasons, struct reason, i);
 		g_autofree char *count = cell_count(reason->count), *name = g_strdup(reason->name);

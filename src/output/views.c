@@ -82,7 +82,8 @@ static struct value loop_outer(const void *row)
 
 static const struct field loop_fields[] = {
 	FIELD("header", NULL, FIELD_ADDRESS, ROW(place), get_address),
-	PLACE_FIELDS(ROW(place)),
+	NAME_FIELDS(ROW(place)),
+	LINE_FIELDS(0, get_loop),
 	FIELD("depth", NULL, FIELD_COUNT, LOOP(depth), get_nonzero32),
 	FIELD("outer_header", NULL, FIELD_ADDRESS, LOOP(outer_header), get_nonzero),
 	FIELD("first", NULL, FIELD_ADDRESS, LOOP(first)),
@@ -108,7 +109,7 @@ static const struct field loop_fields[] = {
 	FIELD("entries_per_second", NULL, FIELD_NUMBER, LOOP(entries_per_s)),
 	CONTEXT_FIELDS,
 	FIELD(NULL, "where", FIELD_PLACE, ROW(place)),
-	FIELD(NULL, "source", FIELD_SOURCE, ROW(place)),
+	FIELD(NULL, "source", FIELD_SOURCE, 0, get_loop),
 	FIELD(NULL, "inside", FIELD_LINE, 0, loop_outer, SHOW_IF_KNOWN),
 	{ 0 },
 };

@@ -85,7 +85,7 @@ diff_json() {
 	json_is '.functions | map([.old_share, .new_share]) == [[100, 100]]'
 }
 
-@test "a comment added inside a function unpairs nothing, and added code leaves the loops paired" {
+@test "a comment added inside a function unpairs nothing, and added code only its own blocks" {
 	build_sort old/sort ''
 	record_sort old.data "$PWD/old/sort"
 	build_sort new/sort '/int least/a /* one */\n/* two */'
@@ -96,6 +96,36 @@ diff_json() {
 	record_sort new.data "$PWD/new/sort"
 	diff_json
 	json_is '.loops | length == 2 and all(.within_noise)'
+	json_is '.blocks | map(select(.line == 15) | .old_start != null) == [true, true]'
+}
+
+@test "an optimised clone pairs with its function, and its loop goes by the loop's own line" {
+	local side jump
+
+	printf '%s\n' 'static int find(const int *at, int n, int skip)' '{' '	int sum = 0;' \
+		'	for (int i = 0; i < n; i++)' '		sum += at[i] % 7 + skip;' '	return sum;' '}' \
+		'int main(int n, char **argv) { return find((int *)argv, n, 3); }' >find.c
+	gcc -g -O0 find.c -o old
+	gcc -g -O2 -fno-inline find.c -o new
+	for side in old new; do
+		jump=$(jumps_of "$side" "$(nm "$side" | grep -o 'find.*')" |
+			awk -F '>' '$2 < $1')
+		"$TOOLS/mkperf" "$side.data" "map $PWD/$side" "sample x=99 $jump:5 $jump:5 $jump:5"
+	done
+	diff_json
+	json_is '.loops | map([.line, .old_share, .new_share]) == [[4, 100, 100]]'
+	json_is '.functions | length == 1 and (.[0].symbol | startswith("find.constprop"))'
+	run -0 "$CYCBPF" report new.data --symbols find
+	[[ $output == *"the loop at find.c:4 in find"* ]]
+}
+
+@test "among many rows that did not change, chance marks none" {
+	"$BUILD/bench/synthesise" program 400 >program.s
+	gcc -nostdlib -Wl,--build-id,-z,noexecstack program.s -o program
+	"$BUILD/bench/synthesise" file "$PWD/program" 400 600 >old.data
+	"$BUILD/bench/synthesise" file "$PWD/program" 400 6000 >new.data
+	diff_json --view blocks
+	json_is '.blocks | length >= 400 and all(.within_noise)'
 }
 
 @test "each side finds its own build among the --binary files" {

@@ -12,6 +12,8 @@ static const struct {
 } cases[] = {
 	{ "selection_sort", 14, "selection_sort" },
 	{ "selection_sort", 10, "selectio.." },
+	{ "selection_sort.constprop.0.isra.0", 20, "selection_sort" },
+	{ "main.part.time", 13, "main.part.t.." },
 	{ "(anonymous namespace)::parse[abi:cxx11]", 40, "parse" },
 	{ "std::vector<int>::push_back", 40, "std::vector<int>::push_back" },
 	{ "std::map<int, std::vector<int> >::operator[]", 30, "std::map<>::operator[]" },
