@@ -73,7 +73,7 @@ static struct value loop_trip_shares(const void *row)
 static struct value loop_outer(const void *row)
 {
 	const struct loop_row *loop = row;
-	struct value outer = value_span(loop->row.place, 0);
+	struct value outer = value_loop(loop->row.place, loop->outer_last);
 
 	outer.span.place.address = loop->outer_header;
 	outer.known = loop->outer_header;

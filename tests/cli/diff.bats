@@ -109,7 +109,7 @@ diff_json() {
 	gcc -g -O2 -fno-inline find.c -o new
 	for side in old new; do
 		jump=$(jumps_of "$side" "$(nm "$side" | grep -o 'find.*')" |
-			awk -F '>' '$2 < $1')
+			awk -F '>' '$2 < $1 { print; exit }')
 		"$TOOLS/mkperf" "$side.data" "map $PWD/$side" "sample x=99 $jump:5 $jump:5 $jump:5"
 	done
 	diff_json
