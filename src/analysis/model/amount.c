@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <math.h>
 
-#define Z95 1.96
 /* An estimate is of no use once the top of its interval is this many times the bottom. */
 #define WIDEST_INTERVAL 16
 

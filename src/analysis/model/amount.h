@@ -3,6 +3,8 @@
 
 #include "analysis/figure.h"
 
+#define Z95 1.96
+
 struct amount {
 	double value, variance;
 };

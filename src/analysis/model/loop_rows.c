@@ -18,6 +18,7 @@
 #define OPEN_POINTS 20
 /* How far executions may be off where no rate is known. */
 #define UNRATED_DOUBT 0.25
+#define SURE_COUNT_DOUBT 0.0009
 #define FEW_EXITS_DOUBT 0.2
 #define DISAGREEMENT 9 /* three standard errors, squared */
 /* The iterations of a loop that no window saw, so that its counter's figures have a weight. */
@@ -75,7 +76,8 @@ static struct amount visits_of(const struct loop *loop, struct amount iterations
 
 	if (!trips)
 		return loop->visits;
-	if (loop->visits.value > 0 && loop->iterations.value > 0 && exits_doubt < FEW_EXITS_DOUBT) {
+	if (doubt > SURE_COUNT_DOUBT && loop->visits.value > 0 && loop->iterations.value > 0 &&
+	    exits_doubt < FEW_EXITS_DOUBT) {
 		double gap = log(iterations.value / loop->visits.value / trips);
 		double pull = doubt / (doubt + exits_doubt);
 		bool disagree = gap * gap > DISAGREEMENT * (doubt + exits_doubt);
@@ -109,6 +111,20 @@ static void add_trips(struct loop_sum *sum, const struct model *model, uint32_t 
 	sum->mix.both += doubt * iterations.value * visits.value;
 }
 
+/* Few windows see an outer loop, or none, but its counter may know its iterations well. */
+static void add_timing(struct loop_sum *sum, const struct sums *sums, const struct model *model,
+		       uint32_t index)
+{
+	const struct loop *loop = &model->loops[index];
+	struct amount flow = loop->iterations, scale = model->scales[index];
+
+	if (loop->counted_iterations.value > 0) {
+		flow = (struct amount){ MAX(flow.value, TOKEN_FLOW), 0 };
+		scale = amount_times(loop->counted_iterations, 1 / flow.value);
+	}
+	timing_add(&sum->timing, sums, model, flow, loop->cost.amount, scale);
+}
+
 static void add_loop(struct sums *sums, const struct model *model, uint32_t index)
 {
 	const struct node *header = &model->graph.nodes[model->graph.nesting.loops[index].header];
@@ -121,8 +137,7 @@ static void add_loop(struct sums *sums, const struct model *model, uint32_t inde
 	if (loop->lengths)
 		lengths_add(&sum->lengths, loop->lengths);
 	sum->may_idle |= loop->tests_first;
-	timing_add(&sum->timing, sums, model, loop->iterations, loop->cost.amount,
-		   model->scales[index]);
+	add_timing(sum, sums, model, index);
 	if (model->evidence->has_cycles)
 		amount_add(&sum->timed_iterations, loop->iterations);
 	if (!sums->cost_weight)

@@ -64,9 +64,10 @@ struct loop {
 	double sighting;  /* the most flow that one sighting of an exit would stand for */
 	struct cost own;  /* with inner loops */
 	struct cost cost; /* with callees too */
-	struct amount counted_trips; /* from the loop's counter; else 0 */
-	struct lengths *lengths;     /* or NULL */
-	uint32_t nr_exits;	     /* edges of the graph that leave it */
+	struct amount counted_trips;	  /* from the loop's counter; else 0 */
+	struct amount counted_iterations; /* in all, from a timed counter; else 0 */
+	struct lengths *lengths;	  /* or NULL */
+	uint32_t nr_exits;		  /* edges of the graph that leave it */
 	bool tests_first; /* its header only tests, so that is passed once more than the trips */
 };
 

@@ -11,12 +11,16 @@
 /* Walks leave a loop as if it had no memory, so the exits that they infer have this relative error.
  */
 #define INFERRED_ERROR 0.5
+/* Instructions that a CPU has in flight, and the most that this was seen to skew a loop's exits. */
+#define IN_FLIGHT 300
+#define MOST_SKEW 0.5
 
 struct border {
 	struct amount entries, exits;
 	double side_entries; /* those that miss the header */
 	double inferred_exits;
 	double work;	  /* instructions times their flow */
+	double taken;	  /* the flow of its branches */
 	double unnoticed; /* flow that could leave unseen */
 	double size;	  /* of the loop's body */
 	bool tests_last;  /* a branch that goes round again can also leave */
@@ -78,6 +82,7 @@ static void survey(struct model *model, struct border *borders)
 			struct loop *loop = &model->loops[i];
 
 			borders[i].size += node_size(node);
+			borders[i].taken += model->traffic[at].taken.value;
 			borders[i].work += node_size(node) * model->traffic[at].flow.value;
 			if (graph_can_leave(graph, i, at))
 				borders[i].unnoticed += model->traffic[at].unnoticed *
@@ -145,6 +150,20 @@ static double idle_passes(struct model *model, uint32_t loop, const struct borde
 }
 
 /*
+ * Out-of-order execution piles a timer's samples up near one end of a visit, and no weight can tell
+ * one iteration from another. That matters unless a visit is very long, or fits in a window.
+ */
+static double skew_doubt(const struct model *model, const struct border *border, double visits)
+{
+	if (!triggered_by_time(model->evidence->stream) || !(visits > 0 && border->work > 0))
+		return 0;
+
+	double from_within = MIN(border->taken / visits / model->window_length, 1);
+
+	return pow(from_within * log1p(MIN(IN_FLIGHT * visits / border->work, MOST_SKEW)) / Z95, 2);
+}
+
+/*
  * Windows that begin inside the loop see it from the same weights as its iterations: its exits if
  * they look ahead, its entries if they look behind. The other end is seen from outside, and adds
  * nothing if the weights were found by making the two agree.
@@ -155,8 +174,10 @@ static struct amount visits_of(const struct model *model, const struct border *b
 	struct amount near = ahead ? border->exits : border->entries;
 	struct amount far = ahead ? border->entries : border->exits;
 
+	near.variance *= model->is_balanced ? BALANCE_NOISE : 1;
+	near.variance += near.value * near.value * skew_doubt(model, border, near.value);
 	if (model->is_balanced)
-		return (struct amount){ near.value, near.variance * BALANCE_NOISE };
+		return near;
 	if (!(near.value > 0 && far.value > 0))
 		return near.value > 0 ? near : amount_in_doubt(far.value, amount_doubt(far));
 
