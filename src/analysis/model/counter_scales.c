@@ -18,6 +18,8 @@
 /* The target runs a little differently just after it was interrupted. */
 #define RATE_DOUBT 0.0036
 #define UNCHECKED_DOUBT 0.04
+/* A loop whose own counters leave less doubt than this need not hear its neighbours. */
+#define SURE_ENOUGH 0.04
 
 /* Pairs are summed up to each of these gaps: all of them, then ever shorter ones. */
 static const uint64_t reaches_us[] = { UINT64_MAX, 128, 64 };
@@ -226,6 +228,13 @@ static double trips_of(const struct loop *loop)
 	return loop->visits.value > 0 ? loop->iterations.value / loop->visits.value : 0;
 }
 
+static bool precedes_exit(const struct graph *graph, uint32_t loop, uint32_t node)
+{
+	return graph_can_leave(graph, loop, node) ||
+	       (graph->nodes[node].flow == FLOW_NEXT && graph->nodes[node].falls &&
+		graph_can_leave(graph, loop, node + 1));
+}
+
 static void time_counter(struct timer *timer, struct counter *counter)
 {
 	const struct model *model = timer->model;
@@ -239,10 +248,17 @@ static void time_counter(struct timer *timer, struct counter *counter)
 	counter->trips = loop ? trips_of(&model->loops[loop]) : 0;
 	counter->ms = counter_time(laps, (const struct stratum *)counter->met->data,
 				   counter->met->len, timer->all_ms, counter->trips);
-	if (node != NO_INDEX)
-		offer(timer, model_group(model, node),
-		      per(product(rate_of(counter, NULL), counter->ms),
-			  traffic_passes(&model->traffic[node])));
+	if (node == NO_INDEX)
+		return;
+
+	struct amount runs = product(rate_of(counter, NULL), counter->ms);
+
+	offer(timer, model_group(model, node), per(runs, traffic_passes(&model->traffic[node])));
+	/* No window went round the loop, but a counter beside its only exit runs once a lap. */
+	if (loop && !model->loops[loop].iterations.value && model->loops[loop].nr_exits == 1 &&
+	    runs.value && precedes_exit(&model->graph, loop, node))
+		model->loops[loop].counted_iterations =
+			amount_in_doubt(runs.value, amount_doubt(runs) + RATE_DOUBT);
 }
 
 /* The share of a loop's time that is spent within laps of the counter. Others may call it too. */
@@ -305,16 +321,19 @@ static void settle_all(struct timer *timer)
 	const struct nesting *nesting = &model->graph.nesting;
 
 	for (uint32_t i = nesting->nr_loops - 1; i; i--) {
-		const struct loop *loop = &model->loops[i];
+		struct loop *loop = &model->loops[i];
 
-		if (!timer->offers[i].worth || !nesting->loops[i].parent)
+		if (!timer->offers[i].worth)
 			continue;
 
 		struct amount iterations =
 			amount_times(settle(&timer->offers[i]), loop->iterations.value);
 
-		offer(timer, nesting->loops[i].parent,
-		      per(product(iterations, inverse(loop->counted_trips)), loop->visits));
+		if (iterations.value && amount_doubt(iterations) < SURE_ENOUGH)
+			loop->counted_iterations = iterations;
+		if (nesting->loops[i].parent)
+			offer(timer, nesting->loops[i].parent,
+			      per(product(iterations, inverse(loop->counted_trips)), loop->visits));
 	}
 	for (uint32_t group = 0; group < timer->pool; group++)
 		if (timer->offers[group].worth)

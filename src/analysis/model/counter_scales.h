@@ -3,7 +3,8 @@
 
 #include "analysis/model/model.h"
 
-/* Sets model->scales for the groups that hold a timed counter, or lie within a lap of one. */
+/* Sets the scales and counted iterations of code that holds a timed counter, or is within its laps.
+ */
 void counter_scales(struct model *model);
 
 /* The node that ends in this branch, if the branch can leave its innermost loop; else NO_INDEX. */
