@@ -5,7 +5,7 @@
  */
 #include <math.h>
 
-#include "analysis/model/windows.h"
+#include "analysis/model/returns.h"
 
 #define MOST_STEPS 2e6 /* for all walks together, unless each stop needs its one */
 #define WALKS_PER_WINDOW 4
@@ -30,6 +30,8 @@ struct walker {
 	double usual_unit;
 	struct buckets endings; /* the evidence's runs, by their last node */
 	struct table sightings; /* origin, run -> index + 1 */
+	struct returns returns;
+	uint32_t origin; /* of the walk in hand */
 	uint32_t stack[DEEPEST_CALL], depth;
 };
 
@@ -54,11 +56,6 @@ static double usual_unit(const struct windows *windows)
 		weight += origin->anchor == NO_INDEX ? 0 : origin->weight;
 	}
 	return flow / weight;
-}
-
-static struct origin *origin_of(const struct windows *windows, const struct stop_row *stop)
-{
-	return &windows->origins[windows->model->evidence->sample_positions[stop->sample - 1]];
 }
 
 static void pass_over(struct walker *walker, uint32_t first, uint32_t end, double flow,
@@ -96,7 +93,7 @@ static void observe(struct walker *walker)
 	}
 	for (uint32_t i = 0; i < model->evidence->stops->len; i++) {
 		const struct stop_row *stop = model->evidence->stops->pdata[i];
-		const struct origin *origin = origin_of(windows, stop);
+		const struct origin *origin = &windows->origins[windows_origin_of(windows, stop)];
 		uint32_t end = graph_node(&model->graph, stop->stop);
 
 		if (origin->anchor != NO_INDEX)
@@ -158,9 +155,12 @@ static bool choose(struct walker *walker, uint32_t at, uint32_t *target)
 {
 	struct fork *fork = &walker->forks[at];
 
-	if (walker->nodes[at].flow == FLOW_RETURN && walker->depth) {
-		*target = walker->stack[--walker->depth];
-		return true;
+	if (walker->nodes[at].flow == FLOW_RETURN) {
+		*target = walker->depth ? walker->stack[--walker->depth]
+					: returns_choose(&walker->returns, walker->origin, at,
+							 roll(&fork->guess_dice));
+		if (*target != NO_INDEX)
+			return true;
 	}
 	*target = walker->nodes[at].target;
 	if (!(fork->onward + fork->taken > 0) || is_unconvincing(fork, &walker->nodes[at]))
@@ -218,6 +218,7 @@ static void walk(struct walker *walker, uint32_t origin, uint32_t first, uint32_
 {
 	uint32_t last, target;
 
+	walker->origin = origin;
 	walker->depth = 0;
 	while (entries > 0 && (last = step(walker, at, &target)) != NO_INDEX) {
 		bool returns = walker->nodes[last].flow == FLOW_CALL && walker->nodes[last].falls;
@@ -249,7 +250,7 @@ static void walk_on(struct walker *walker)
 	rate = MIN(MOST_STEPS / (stopped * windows->length + 1), WALKS_PER_WINDOW);
 	for (uint32_t i = 0; i < stops->len; i++) {
 		const struct stop_row *stop = stops->pdata[i];
-		const struct origin *origin = origin_of(windows, stop);
+		const struct origin *origin = &windows->origins[windows_origin_of(windows, stop)];
 		uint32_t first = graph_node(graph, stop->start), at = graph_node(graph, stop->stop);
 		double count = (double)stop->count, walks = ceil(MIN(count * rate, MOST_STEPS));
 
@@ -273,6 +274,7 @@ void windows_complete(struct windows *windows)
 	};
 
 	table_init(&walker.sightings, 1, 2, TABLE_NO_CAP);
+	returns_init(&walker.returns, windows);
 	observe(&walker);
 	walk_on(&walker);
 	for (uint32_t node = 0; node < model->graph.nr_nodes; node++) {
@@ -284,6 +286,7 @@ void windows_complete(struct windows *windows)
 						 (fork->sightings + 1);
 	}
 	table_deinit(&walker.sightings);
+	returns_deinit(&walker.returns);
 	buckets_free(&walker.endings);
 	g_free(walker.forks);
 }

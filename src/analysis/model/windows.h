@@ -41,6 +41,11 @@ static inline struct run *windows_run(const struct windows *windows, uint32_t in
 	return &g_array_index(windows->model->runs, struct run, index);
 }
 
+static inline uint32_t windows_origin_of(const struct windows *windows, const struct stop_row *stop)
+{
+	return windows->model->evidence->sample_positions[stop->sample - 1];
+}
+
 /* What windows that begin in an anchor's block are expected to stand for. */
 struct prior {
 	double flow;	 /* all of them together */

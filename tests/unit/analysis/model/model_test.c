@@ -198,6 +198,21 @@ static void code_behind_a_stop_is_no_colder(void **state G_GNUC_UNUSED)
 	assert_true(raw_overlap(program, analysis) < 93);
 }
 
+static void a_window_that_stops_in_a_callee_returns_to_its_caller(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(sim_program_t) program =
+		sim_run("fn main { loop ~20 { work 3 3 call f 0 if 0.5 { work 3 3 } } "
+			"loop ~20 { work 3 40 call f 0 if 0.5 { work 3 3 } } } fn f { work 3 2 "
+			"blind if 0.5 { work 2 2 } stop }",
+			STEPS);
+	g_autoptr(profile_t) profile = sample(program, "lookahead", 10000);
+	g_autoptr(analysis_t) analysis = analyse(profile);
+
+	assert_true(sim_score_branches(program, analysis).overlap > 85);
+	assert_holds(row_of(program, 0, analysis)->trips, 20);
+	assert_holds(row_of(program, 1, analysis)->trips, 20);
+}
+
 static void a_saved_profile_gives_the_same_figures(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(sim_program_t) program = sim_run(sim_cases[0].text, STEPS);
@@ -315,6 +330,7 @@ int main(void)
 		cmocka_unit_test(few_samples_give_wide_intervals),
 		cmocka_unit_test(weights_beat_raw_sums_on_a_flat_profile),
 		cmocka_unit_test(code_behind_a_stop_is_no_colder),
+		cmocka_unit_test(a_window_that_stops_in_a_callee_returns_to_its_caller),
 		cmocka_unit_test(a_saved_profile_gives_the_same_figures),
 		cmocka_unit_test(merged_runs_count_by_their_length),
 		cmocka_unit_test(rates_are_absolute_where_events_are_counted),
