@@ -26,7 +26,7 @@ record_renamed() {
 }
 
 @test "without a hot loop the answer is a function, and without names a block" {
-	"$TOOLS/mkperf" a.data 'map self' 'sample x=90 g+32>h:10 h+9>g+8' 'sample f+32>f+8:10 f+32>f+8:10'
+	"$TOOLS/mkperf" a.data 'map self' 'sample x=90 g+32>g+40:10 h+9>g+8' 'sample f+32>f+8:10 f+32>f+8:10'
 	run -0 "$CYCBPF" report a.data
 	[[ ${lines[1]} == *"% of the time: the function g in mkperf." ]]
 	"$TOOLS/mkperf" a.data 'map /missing/prog 0x10000 0x1000' \
