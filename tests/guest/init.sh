@@ -36,6 +36,7 @@ for file in /cases/*.sh; do
 	# Every other process in the guest is the case's.
 	kill -KILL -1 2>/dev/null
 	wait
+	echo 0 >/sys/devices/system/cpu/cpu1/online
 	rmmod mock_pmu 2>/dev/null
 done
 if dmesg | grep -E 'WARNING:|BUG:|Oops|unknown reason'; then

@@ -2,6 +2,8 @@
 # PMU until it calls use_mock. Its processes are ended for it.
 # shellcheck shell=dash
 MOCK=/sys/module/mock_pmu/parameters
+# shellcheck disable=SC2034
+SECOND_CPU=/sys/devices/system/cpu/cpu1/online
 
 # use_mock [PARAMETER=VALUE...]: adds a PMU, whose recorder repeats one stack with cycle counts.
 # The parameters are in module/mock_pmu.c, and may be changed later with set_mock.

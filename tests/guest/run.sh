@@ -40,10 +40,12 @@ sed -n 's/^# corpus: //p' "$@" /dev/null | while read -r name; do
 done
 (cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$work/initramfs"
 
-options='console=ttyS0 quiet panic=-1 mitigations=off nosoftlockup cryptomgr.notests tsc=reliable'
-# With a thread for each CPU, QEMU can run stale code after the kernel has patched itself.
-timeout --foreground 3600 qemu-system-x86_64 -accel tcg,thread=single -cpu Nehalem -smp 2 -m 768 \
-	-nodefaults -nic none -display none -serial stdio -no-reboot -kernel "$kernel/linux/vmlinuz" \
-	-initrd "$work/initramfs" -append "$options" </dev/null |
+# QEMU can run stale code on one CPU while the kernel patches itself on another, as it does when
+# perf events are first opened. So the second CPU is offline but for the moments that a case needs.
+options=(console=ttyS0 quiet panic=-1 maxcpus=1 mitigations=off nosoftlockup cryptomgr.notests
+	tsc=reliable no_timer_check)
+timeout --foreground 3600 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 768 -nodefaults \
+	-nic none -display none -serial stdio -no-reboot -kernel "$kernel/linux/vmlinuz" \
+	-initrd "$work/initramfs" -append "${options[*]}" </dev/null |
 	sed -u 's/\r$//' | tee "$work/console"
 grep -qx 'guest: all passed' "$work/console"

@@ -33,6 +33,7 @@ json_is '.blocks[0] | .count > 0 and .min_cycles == null'
 set_mock depth 0
 refuses 'has no branch recorder' --source records -- true
 picks lookahead 'look-ahead on branches, because the PMU has no branch recorder'
+json_is '.event == "branches" and (.blocks | max_by(.count).symbol) == "spin"'
 
 set_mock overflows 0
 picks lookahead 'look-ahead on cpu-clock'

@@ -1,4 +1,5 @@
 # Both hardware sources must hand over scripted stacks exactly as the PMU had them.
+# corpus: skylake-server-pie-cycles.data
 # shellcheck shell=dash
 use_mock depth=64
 
@@ -30,5 +31,14 @@ json_is '.source == "snapshot" and .totals.entries == 20 * 179'
 replays script 140 -e cpu/event=0xc4,umask=0x20,period=2000003/
 json_is '.source == "records" and .totals.samples == 140 and .totals.entries == 20 * 179'
 mock_says last_config $((0x20c4))
+# Of each stack with more than nine entries, the one from the kernel breaks the trace.
+json_is '(.totals.discarded | add) >= 20 * 4 and all(.blocks[]; .start != "0x0" and .end != "0x0")'
 
+skylake=/corpus/skylake-server-pie-cycles.data
+if [ -f $skylake ]; then
+	replays $skylake 3740 -c 500009
+	json_is '.totals | [.samples, .entries, .cycles] == [3740, 119424, 473896]'
+else
+	echo "skipped: no corpus, so no real recording is replayed"
+fi
 mock_says snapshots_in_pmi 0
