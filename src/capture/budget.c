@@ -5,10 +5,10 @@
 #include "base/clock.h"
 
 /* The rest is room for what cannot be measured from inside, such as the target's colder caches. */
-#define AIM 0.8
+#define AIM 0.85
 /* A rare interrupt finds its own code and data cold, and costs more than one in a tight loop. */
 #define COLD_FACTOR 1.5
-#define BIRTH_NS 25000	   /* to copy the events into a new task, and take them down again */
+#define BIRTH_NS 40000	   /* to copy the events into a new task, and take them down again */
 #define BARE_SWITCH_NS 200 /* for a task that has events at all, be they paused */
 #define SIDE_CLOCK_SHARE 0.15
 #define SILENT_CLOCK_SHARE 0.04

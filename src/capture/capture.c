@@ -254,6 +254,7 @@ void capture_stop(struct capture *capture)
 {
 	if (capture->stopped)
 		return;
+	follow_cpus(capture);
 	capture->stopped = true;
 	capture->stopped_ns = clock_ns(CLOCK_MONOTONIC);
 	events_stop(capture->events);
