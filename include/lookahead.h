@@ -11,7 +11,7 @@
 #include <linux/types.h>
 
 #define LOOKAHEAD_BRANCHES 32	    /* in a full window */
-#define LOOKAHEAD_INSTRUCTIONS 4096 /* at most, in one window */
+#define LOOKAHEAD_INSTRUCTIONS 4000 /* in one window, give or take a few */
 
 enum window_end {
 	END_NONE,
@@ -27,6 +27,12 @@ enum window_end {
 	END_MODE,	 /* not 64-bit code */
 	NR_WINDOW_ENDS,
 };
+
+/* The detail of a sample: why its window ended, and how many instructions it holds. */
+#define DETAIL(end, instructions) ((end) | (instructions) << 4)
+#define DETAIL_END(detail) ((detail)&15)
+#define DETAIL_INSTRUCTIONS(detail) ((detail) >> 4)
+_Static_assert(NR_WINDOW_ENDS <= 16 && DETAIL(0, LOOKAHEAD_INSTRUCTIONS) < 1 << 16, "must fit");
 
 /* Where an operand lives. The general registers come first, in encoding order. */
 enum slot {
@@ -46,7 +52,6 @@ enum slot {
 	SLOT_MEMORY,  /* the memory operand, loaded before the operation and stored after it */
 	SLOT_ADDRESS, /* where that operand is */
 	SLOT_FS,
-	SLOT_GS,
 	SLOT_DISCARD,
 	SLOT_K0 = 32,
 	SLOT_VECTOR = 64,
@@ -66,12 +71,12 @@ enum op {
 	OP_MOVE,
 	OP_ADD,	  /* detail: ADD_SUBTRACTS */
 	OP_LOGIC, /* detail: LOGIC_* */
+	OP_PUSH,
+	OP_POP,
 	OP_BRANCH,
 	OP_JUMP,
 	OP_CALL,
 	OP_RETURN,
-	OP_PUSH,
-	OP_POP,
 	OP_EXTEND,
 	OP_SELECT,
 	OP_LEAVE,
@@ -111,9 +116,14 @@ enum op {
 	OP_BLSMSK,
 	OP_BZHI,
 	OP_BEXTR,
+	OP_PDEP,
+	OP_PEXT,
+	OP_CRC32,
 	OP_XCHG,
 	OP_XADD,
 	OP_CMPXCHG,
+	OP_KOR,
+	OP_KUNPCK,
 	OP_KORTEST,
 	OP_KTEST,
 
@@ -123,12 +133,56 @@ enum op {
 
 	/* vector.h */
 	OP_VECTOR_UNKNOWN,
+	OP_VECTOR_ZERO_UPPER,
+	OP_VECTOR_TEST_BITS,
+	OP_VECTOR_ORDER,
+	OP_VECTOR_MOVE,
+	OP_VECTOR_MERGE,
+	OP_VECTOR_AES,
+
+	/* lanes.h */
+	OP_VECTOR_LOGIC, /* the selector is a truth table */
+	OP_VECTOR_BROADCAST,
+	OP_VECTOR_ADD,
+	OP_VECTOR_SUB,
+	OP_VECTOR_SHL,
+	OP_VECTOR_SHR,
+	OP_VECTOR_CHOOSE,
+	OP_VECTOR_TEST,
+	OP_VECTOR_MIN,
+	OP_VECTOR_MAX,
+	OP_VECTOR_SUB_TO_ZERO,
+	OP_VECTOR_COMPARE, /* the selector is a predicate of vpcmp */
+
+	/* shuffles.h */
+	OP_VECTOR_EXTRACT,
+	OP_VECTOR_INSERT,
+	OP_VECTOR_UNPACK,
+	OP_VECTOR_SHUFFLE_4,
+	OP_VECTOR_SHUFFLE_HALF,
+	OP_VECTOR_SHUFFLE_2,
+	OP_VECTOR_SHUFFLE_LANES,
+	OP_VECTOR_SHUFFLE_BYTES,
+	OP_VECTOR_BLEND,
+	OP_VECTOR_ALIGN,
+	OP_VECTOR_BYTES_RIGHT,
+	OP_VECTOR_BYTES_LEFT,
+	OP_VECTOR_WIDEN,
 };
 
 #define ADD_SUBTRACTS 1
 #define LOGIC_AND 1 /* the bits that a and b share */
 #define LOGIC_XOR 2 /* those in which they differ */
 #define LOGIC_OR (LOGIC_AND | LOGIC_XOR)
+
+/*
+ * The detail of vector operations. Their size is that of the widest register, and `also` is an
+ * input: a general register that stands in for memory, or a mask register that filters a result.
+ */
+#define VECTOR_ELEMENT 7 /* the logarithm of an element's size */
+#define VECTOR_SIGNED (1 << 3)
+#define VECTOR_HIGH (1 << 4)  /* works on the upper half of each 16 bytes */
+#define VECTOR_FIXED (1 << 5) /* the selector is the upper byte here, and not the immediate */
 
 /* The flags that are modelled. A condition's truth table is indexed by these four bits. */
 enum flag {
@@ -137,7 +191,7 @@ enum flag {
 	FLAG_S = 1 << 2,
 	FLAG_Z = 1 << 3,
 	FLAGS_ALL = FLAG_O | FLAG_C | FLAG_S | FLAG_Z,
-	FLAG_P = 1 << 4,	  /* never known */
+	FLAG_P = 1 << 4,	  /* known only after comparing floats, when it is ZF and CF */
 	FLAG_DIFFERENCE = 1 << 5, /* no flag: the result that set them */
 };
 
@@ -147,12 +201,16 @@ enum trait {
 	TRAIT_STORE = 1 << 2,
 	TRAIT_HIGH_BYTE = 1 << 3,
 	TRAIT_FS = 1 << 4,
-	TRAIT_GS = 1 << 5,
+	TRAIT_GS =
+		1 << 5, /* its base is set without the kernel knowing, so the address is unknown */
 	TRAIT_ADDRESS_32 = 1 << 6,
 	TRAIT_KEEPS_CARRY = 1 << 7,
 	TRAIT_REPEATS = 1 << 8,
-	TRAIT_MAY_KEEP = 1 << 10,    /* writes a register only on a condition */
-	TRAIT_CLEARS_UPPER = 1 << 9, /* the rest of the vector register that it writes */
+	TRAIT_MAY_KEEP = 1 << 9,      /* writes a register only on a condition */
+	TRAIT_CLEARS_UPPER = 1 << 10, /* the rest of the vector register that it writes */
+	TRAIT_VECTOR_LOAD = 1 << 11,  /* reads SLOT_VECTOR_MEMORY */
+	TRAIT_NARROW = 1 << 12,	      /* writes a part of a general register */
+	TRAIT_BYTEWISE = 1 << 13, /* each byte of the result depends only on those in its place */
 };
 
 struct action {
@@ -178,6 +236,7 @@ enum field {
 	FIELD_REG,
 	FIELD_RM,
 	FIELD_VVVV,
+	NR_FIELDS,
 };
 
 enum layout {
@@ -186,7 +245,9 @@ enum layout {
 	LAYOUT_IN_OPCODE = 1 << 2, /* the opcode's low bits stand in for the rm field */
 	LAYOUT_BYTE_REG = 1 << 3,  /* without a REX prefix, numbers 4 to 7 there mean ah to bh */
 	LAYOUT_BYTE_RM = 1 << 4,
-	LAYOUT_CANCELS = 1 << 6, /* a register combined with itself does as zero would */
+	LAYOUT_C_IN_IMMEDIATE = 1 << 5,
+	LAYOUT_CANCELS = 1 << 6,     /* a register combined with itself does as zero would */
+	LAYOUT_MASKS_BYTES = 1 << 7, /* a move, which a mask makes an OP_VECTOR_MERGE */
 };
 
 struct form {
@@ -195,7 +256,8 @@ struct form {
 	__u8 layout;
 	__u8 immediate_size;
 	__u8 disp8_scale;
-	__u8 unused[5];
+	__u8 field_masks[NR_FIELDS]; /* the highest register number that each can give */
+	__u8 unused[2];
 };
 _Static_assert(sizeof(struct form) == 32, "shared with the BPF program");
 
@@ -224,4 +286,6 @@ struct forms {
 	struct form forms[MAX_FORMS];
 	__u16 groups[MAX_GROUPS][8];
 	__u16 by_key[NR_FORM_KEYS];
+	__u32 crc32c[256];
+	__u32 aes_round[256]; /* what a byte in the first row adds to its column */
 };

@@ -6,27 +6,61 @@
 
 #include "memory.h"
 
+#define MAX_INSTRUCTION_BYTES 15
+
 VM_INLINE __u64 block_hash(__u64 runtime_addr)
 {
-	return runtime_addr * 0x9e3779b97f4a7c15ULL >> (64 - BLOCK_HASH_BITS);
+	return runtime_addr * HASH_FACTOR >> (64 - BLOCK_HASH_BITS);
 }
 
-VM_INLINE int was_stored_to(struct vm *vm, __u64 runtime_addr)
+/* Takes a line for code, unless the window has stored to it or does not know all of it. */
+VM_INLINE int claim_for_code(struct vm *vm, struct line *line)
 {
-	return vm->line_by_hash[line_hash(runtime_addr)] != NO_LINE &&
-	       line_at(vm, memory_line(vm, runtime_addr, 0))->dirty;
+	__u64 unknown = 0;
+
+	for (__u32 part = 0; part < LINE_PARTS; part++)
+		unknown |= line->unknown[part];
+	if (unknown || line->use == USE_STORES || line == &vm->lines[SPARE_LINE])
+		return 0;
+	line->use = USE_CODE;
+	return 1;
 }
 
-/* Reads code into vm->fetched, and returns how many bytes there were. */
-VM_INLINE __u64 fetch_code(struct vm *vm, __u64 runtime_addr)
+/* Compares a block with the target's bytes, and empties it if they differ. */
+VM_INLINE void block_update(struct block *block, const loose_u64 *bytes, __u64 size)
 {
-	__u64 in_page = PAGE_BYTES - runtime_addr % PAGE_BYTES;
+	__u64 difference = size ^ block->size;
 
-	if (LIKELY(!read_target(vm->fetched, BLOCK_BYTES, runtime_addr)))
-		return BLOCK_BYTES;
-	OPAQUE(in_page);
-	return in_page >= BLOCK_BYTES || read_target(vm->fetched, in_page, runtime_addr) ? 0
-											 : in_page;
+#pragma GCC unroll 8
+	for (__u32 i = 0; i < BLOCK_BYTES / 8; i++) {
+		difference |= block->bytes[i] ^ bytes[i];
+		block->bytes[i] = bytes[i];
+	}
+	block->uops[0].action.op &= ~spread_any(difference);
+	block->size = size;
+}
+
+/* Where an instruction may reach into the next line, joins the two in vm->joined. */
+VM_GLOBAL __u64 join_lines(struct vm *vm, __u64 runtime_addr)
+{
+	if (!vm)
+		return 0;
+
+	const loose_u64 *first = line_word(line_of(vm, runtime_addr), runtime_addr);
+	__u64 size = -runtime_addr % 16;
+
+	vm->joined[0] = first[0];
+	vm->joined[1] = first[1];
+	vm->joined[2] = vm->joined[3] = 0;
+
+	struct line *next = line_of(vm, runtime_addr + size);
+	loose_u64 *rest = (loose_u64 *)((__u8 *)vm->joined + size);
+
+	if (!claim_for_code(vm, next))
+		return size;
+	rest[0] = *line_word(next, 0);
+	rest[1] = *line_word(next, 8);
+	return size + 16;
 }
 
 VM_GLOBAL int block_check(struct vm *vm)
@@ -34,30 +68,24 @@ VM_GLOBAL int block_check(struct vm *vm)
 	if (!vm)
 		return 1;
 
-	__u64 ip = vm_ip(vm), hash = block_hash(ip);
-	struct block *block = &vm->blocks[hash];
+	__u64 ip = vm_ip(vm), size = LINE_BYTES - ip % LINE_BYTES;
+	struct block *block = vm_block(vm);
 
 	if (ip - vm->vdso_start < vm->vdso_size)
 		return vm_end(vm, END_SYSCALL);
 
-	__u64 size = fetch_code(vm, ip), difference = size ^ block->size;
+	struct line *line = line_of(vm, ip);
+	const loose_u64 *bytes = line_word(line, ip);
 
-	if (!size || was_stored_to(vm, ip) || was_stored_to(vm, ip + size - 1))
+	if (!claim_for_code(vm, line))
 		return vm_end(vm, END_CODE);
-#pragma GCC unroll 8
-	for (__u32 i = 0; i < BLOCK_BYTES / 8; i++) {
-		difference |= block->bytes[i] ^ vm->fetched[i];
-		block->bytes[i] = vm->fetched[i];
+	if (size <= MAX_INSTRUCTION_BYTES) {
+		size = join_lines(vm, ip);
+		bytes = vm->joined;
 	}
-	if (difference)
-		vm->uops[hash * BLOCK_UOPS].action.op = OP_UNDECODED;
+	block_update(block, bytes, choose_bits(spread_sign(size - BLOCK_BYTES), BLOCK_BYTES, size));
 	block->runtime_addr = ip;
 	block->epoch = vm->epoch;
-	block->size = size;
-	if (ip < vm->code_start)
-		vm->code_start = ip;
-	if (ip + size > vm->code_end)
-		vm->code_end = ip + size;
 	return 0;
 }
 
@@ -67,7 +95,7 @@ VM_INLINE int block_enter(struct vm *vm)
 	__u64 ip = vm_ip(vm), hash = block_hash(ip);
 	const struct block *block = &vm->blocks[hash];
 
-	vm->pc = hash * BLOCK_UOPS;
+	vm->pc = hash * sizeof(*block) + FIRST_UOP;
 	if (block->runtime_addr == ip && block->epoch == vm->epoch)
 		return 0;
 	return block_check(vm);
@@ -76,5 +104,5 @@ VM_INLINE int block_enter(struct vm *vm)
 /* A block's last micro-op is never decoded, and reaching it starts another block. */
 VM_INLINE void block_leave(struct vm *vm)
 {
-	vm->pc |= BLOCK_UOPS - 1;
+	vm->pc |= LAST_UOP;
 }

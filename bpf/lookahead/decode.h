@@ -4,7 +4,10 @@
 #include "blocks.h"
 
 #define MAX_PREFIXES 7
-#define LOW_BIT_OF_BYTES 0x0101010101010101ULL
+
+#define EVEX_MASK 0x07
+#define EVEX_BROADCAST 0x10
+#define EVEX_ZEROING 0x80
 
 #define REX_B 1
 #define REX_X 2
@@ -30,13 +33,6 @@ VM_INLINE __u64 code_at(const struct block *block, __u64 offset)
 {
 	OPAQUE(offset);
 	return *(const loose_u64 *)((const __u8 *)block->bytes + (offset & (BLOCK_BYTES - 1)));
-}
-
-/* Whether a byte is a legacy prefix or begins a VEX or EVEX one. */
-VM_INLINE __u64 is_prefix(__u64 byte)
-{
-	return byte < 0x80 ? (byte & 0xe7) == 0x26 || byte == 0x62 || (byte & 0xfc) == 0x64
-			   : (byte & 0xfe) == 0xc4 || byte == 0xf0 || (byte & 0xfe) == 0xf2;
 }
 
 /* Takes one legacy prefix. Returns 0 if the byte is none. */
@@ -90,7 +86,7 @@ VM_INLINE void decode_vector_prefix(struct head *head, __u64 code)
 		head->vvvv |= ~third << 1 & 16;
 		head->high_reg = ~first & 16;
 		head->high_rm = ~first >> 2 & 16;
-		head->masked = third & 0x17;
+		head->masked = third & (EVEX_MASK | EVEX_BROADCAST | EVEX_ZEROING);
 		head->invalid |= (first & 0x0c) | (~second & 4);
 		length = 4;
 	} else {
@@ -117,44 +113,59 @@ VM_GLOBAL int decode_prefixes(struct head *head, __u64 code, __u64 more_code)
 	return 1;
 }
 
-VM_INLINE void decode_opcode(struct head *head, __u64 code)
+/* Takes a REX prefix, the byte 0f and an opcode. Returns what follows them. */
+VM_INLINE __u64 decode_opcode(struct head *head, __u64 code)
 {
-	__u64 has_rex = ~spread_any((code & 0xf0) ^ 0x40), length = 1 - has_rex, map = 0;
+	__u64 has_rex = spread_sign(((code & 0xf0) ^ 0x40) - 1);
 
 	head->rex = code & has_rex;
 	code >>= has_rex & 8;
-	if ((code & 0xff) == 0x0f) {
-		code >>= 8;
-		length++;
-		map = 1;
-		if ((code & 0xfd) == 0x38) {
-			map = 2 + (code >> 1 & 1);
-			code >>= 8;
-			length++;
-		}
-	} else if ((code & 0xff) == 0x90) {
-		/* With REX.B this is no nop, but an exchange like its neighbours. */
-		head->invalid |= head->rex & REX_B;
-	}
-	head->space = SPACE_LEGACY(map);
+
+	__u64 is_escape = spread_sign(((code & 0xff) ^ 0x0f) - 1);
+
+	code >>= is_escape & 8;
+	head->space = SPACE_LEGACY(is_escape & 1);
 	head->opcode = code;
-	head->length += length;
+	head->length += 1 - has_rex - is_escape;
+	return code >> 8;
 }
 
-VM_INLINE const struct form *find_form(const struct head *head, __u64 modrm)
+/* With REX.B the byte 90 is no nop, but an exchange like its neighbours. */
+VM_INLINE int is_false_nop(__u64 code)
+{
+	return (code & 0xfff1) == 0x9041;
+}
+
+VM_GLOBAL int decode_long_opcode(struct head *head, __u64 code)
+{
+	if (!head)
+		return 0;
+	head->invalid |= is_false_nop(code);
+	code = decode_opcode(head, code);
+	if (head->space == SPACE_LEGACY(1) && (head->opcode & 0xfd) == 0x38) {
+		head->space = SPACE_LEGACY(2 + (head->opcode >> 1 & 1));
+		head->opcode = code;
+		head->length++;
+	}
+	return 0;
+}
+
+/* Returns the index of a form. */
+VM_INLINE __u64 find_form(const struct head *head, __u64 modrm)
 {
 	__u64 key = FORM_KEY((__u64)head->space, head->prefix, head->opcode, head->rex >> 3 & 1,
 			     (modrm + 0x40) >> 8);
 
 	OPAQUE(key);
 	if (key >= NR_FORM_KEYS || head->invalid)
-		return &forms.forms[0];
+		return 0;
 
 	__u64 id = forms.by_key[key];
 
-	if (id & FORM_IN_GROUP)
-		id = forms.groups[id & (MAX_GROUPS - 1)][modrm >> 3 & 7];
-	return &forms.forms[id & (MAX_FORMS - 1)];
+	__u64 in_group = spread_any(id & FORM_IN_GROUP);
+	__u64 member = forms.groups[id & in_group & (MAX_GROUPS - 1)][modrm >> 3 & 7];
+
+	return choose_bits(in_group, id, member) & (MAX_FORMS - 1);
 }
 
 /* Takes the SIB byte and displacement after the ModRM byte of `code`, and returns their length. */
@@ -194,6 +205,13 @@ VM_INLINE void decode_registers(struct uop *uop, const struct form *form, const 
 	__u64 reg = (modrm >> 3 & 7) | (rex & REX_R) << 1 | head->high_reg;
 	__u64 rm = ((modrm ^ ((modrm ^ head->opcode) & in_opcode)) & 7) | (rex & REX_B) << 3 |
 		   head->high_rm;
+
+	/* The CPU ignores or rejects the bits that a class of registers has no use for. */
+	if (head->space > SPACE_LEGACY(3)) {
+		reg &= form->field_masks[FIELD_REG];
+		rm &= form->field_masks[FIELD_RM];
+	}
+
 	__u64 high = layout & ~spread_any(rex) &
 		     ((reg >> 2) * LAYOUT_BYTE_REG | (rm >> 2) * LAYOUT_BYTE_RM);
 
@@ -204,76 +222,141 @@ VM_INLINE void decode_registers(struct uop *uop, const struct form *form, const 
 	}
 	action->slots = form->action.slots + (fields >> FIELD_REG & LOW_BIT_OF_BYTES) * reg +
 			(fields >> FIELD_RM & LOW_BIT_OF_BYTES) * rm +
-			(fields >> FIELD_VVVV & LOW_BIT_OF_BYTES) * head->vvvv;
-	if (layout & LAYOUT_CANCELS && action->a == action->b)
+			(fields >> FIELD_VVVV & LOW_BIT_OF_BYTES) *
+				(head->vvvv & form->field_masks[FIELD_VVVV]);
+
+	__u64 distinct = (~layout & LAYOUT_CANCELS) | (action->a ^ action->b);
+
+	OPAQUE(distinct);
+	if (UNLIKELY(!distinct))
 		action->a = action->b = action->a < SLOT_VECTOR ? SLOT_ZERO : SLOT_VECTOR_ZERO;
 }
 
-/* Prefixes that change what the form does. */
-VM_INLINE void apply_prefixes(struct action *action, const struct head *head)
+/* Of the masked forms, only moves of bytes and those that give another mask are modelled. */
+VM_INLINE void apply_mask(struct action *action, __u64 masked, __u64 layout)
 {
-	if (head->masked && action->op != OP_STOP)
+	if (action->op == OP_STOP)
+		return;
+	if (masked & EVEX_BROADCAST ||
+	    (action->to / 8 != SLOT_K0 / 8 && !(layout & LAYOUT_MASKS_BYTES))) {
 		action->op = OP_VECTOR_UNKNOWN;
+		return;
+	}
+	action->also = SLOT_K0 + (masked & EVEX_MASK);
+	if (layout & LAYOUT_MASKS_BYTES) {
+		action->op = OP_VECTOR_MERGE;
+		action->b = masked & EVEX_ZEROING ? SLOT_VECTOR_ZERO : action->to;
+		action->traits |= action->memory_size ? TRAIT_VECTOR_LOAD : 0;
+	}
+}
+
+/* Prefixes that change what the form does. */
+VM_GLOBAL int apply_prefixes(struct uop *uop, const struct head *head, __u64 layout)
+{
+	if (!uop || !head)
+		return 0;
+
+	struct action *action = &uop->action;
+
+	if (layout & LAYOUT_C_IN_IMMEDIATE)
+		action->c += uop->immediate >> 4 & 15;
+	if (head->masked)
+		apply_mask(action, head->masked, layout);
 	if (head->traits && (action->op == OP_MOVS || action->op == OP_STOS))
 		*action = forms.forms[0].action;
 	/* Segments do not count in lea, which is all that takes an address without using it. */
-	action->traits |=
-		action->a == SLOT_ADDRESS ? head->traits & TRAIT_ADDRESS_32 : head->traits;
+	else if (layout & LAYOUT_MEMORY)
+		action->traits |=
+			action->a == SLOT_ADDRESS ? head->traits & TRAIT_ADDRESS_32 : head->traits;
+	return 0;
 }
 
-/* Decodes the next instruction. Returns non-zero if its bytes are not all in the block. */
-VM_GLOBAL int decode_in_block(struct vm *vm)
+/* Fills in a micro-op from the bytes after the opcode, the first of which are in `code`. */
+VM_INLINE void decode_operands(struct uop *uop, const struct form *form, const struct head *head,
+			       const struct block *block, __u64 start, __u64 code)
 {
-	if (!vm)
-		return 1;
+	__u64 layout = form->layout, length = head->length + (layout & LAYOUT_MODRM);
 
-	const struct block *block = &vm->blocks[vm->pc / BLOCK_UOPS & (NR_BLOCKS - 1)];
-	struct uop *uop = vm_uop(vm, vm->pc);
+	*uop = (struct uop){ .action = form->action, .base = SLOT_RSP, .index = SLOT_ZERO };
+	decode_registers(uop, form, head, code);
+	if (layout & LAYOUT_MEMORY)
+		length += decode_address(uop, code, head->rex, form->disp8_scale);
+	uop->immediate =
+		sign_extend(code_at(block, start + length), (-8 * form->immediate_size) & 63);
+	uop->length = length + form->immediate_size;
+}
+
+/* Keeps the micro-op just decoded, and returns non-zero, if the block holds so many bytes. */
+VM_INLINE int decode_accept(struct vm *vm, struct uop *uop, __u64 bytes)
+{
+	if (UNLIKELY(bytes > vm_block(vm)->size)) {
+		uop->action.op = OP_UNDECODED;
+		return 0;
+	}
+	vm_uop(vm, vm->pc + sizeof(*uop))->action.op = OP_UNDECODED;
+	return 1;
+}
+
+VM_INLINE int block_is_full(const struct vm *vm)
+{
+	return (vm->pc & LAST_UOP) == LAST_UOP;
+}
+
+/* Decodes the next instruction, and returns non-zero, if it has no prefix but REX. */
+VM_INLINE int decode_quickly(struct vm *vm, struct uop *uop)
+{
+	const struct block *block = vm_block(vm);
 	__u64 start = vm_ip(vm) - block->runtime_addr, code = code_at(block, start);
 	struct head head = {};
 
-	if (LIKELY(!is_prefix(code & 0xff)))
-		decode_opcode(&head, code);
-	else if (!decode_prefixes(&head, code, code_at(block, start + 8)))
-		decode_opcode(&head, code_at(block, start + head.length));
+	if (UNLIKELY(block_is_full(vm) || is_false_nop(code)))
+		return 0;
+	decode_opcode(&head, code);
+	code = code_at(block, start + head.length);
 
-	__u64 length = head.length;
+	__u64 id = find_form(&head, code & 0xff);
 
-	code = code_at(block, start + length);
-
-	const struct form *form = find_form(&head, code & 0xff);
-	__u64 layout = form->layout;
-
-	*uop = (struct uop){ .action = form->action, .base = SLOT_RSP, .index = SLOT_ZERO };
-	length += layout & LAYOUT_MODRM;
-	if (layout & LAYOUT_MEMORY)
-		length += decode_address(uop, code, head.rex, form->disp8_scale);
-	decode_registers(uop, form, &head, code);
-	uop->immediate =
-		sign_extend(code_at(block, start + length), (-8 * form->immediate_size) & 63);
-	length += form->immediate_size;
-	uop->length = length;
-	if (UNLIKELY(head.traits | head.masked)) {
-		if (layout & LAYOUT_MEMORY || uop->action.op >= OP_MOVS)
-			apply_prefixes(&uop->action, &head);
-	}
-	/* An unknown form has no length, so the byte that chose it must be in the block too. */
-	if (UNLIKELY(start + length + (form == forms.forms) > block->size)) {
-		uop->action.op = OP_UNDECODED;
-		return 1;
-	}
-	vm_uop(vm, vm->pc + 1)->action.op = OP_UNDECODED;
-	return 0;
+	if (UNLIKELY(!id))
+		return 0;
+	decode_operands(uop, &forms.forms[id], &head, block, start, code);
+	return decode_accept(vm, uop, start + uop->length);
 }
 
-/* Makes the next micro-op ready, in another block if this one is used up. May end the window. */
-VM_INLINE int decode(struct vm *vm)
+/* Decodes any instruction, and returns non-zero if its bytes are all in the block. */
+VM_GLOBAL int decode_fully(struct vm *vm)
 {
-	if (LIKELY(vm->pc % BLOCK_UOPS != BLOCK_UOPS - 1 && !decode_in_block(vm)))
+	if (!vm)
 		return 0;
-	if (block_enter(vm))
+
+	const struct block *block = vm_block(vm);
+	struct uop *uop = vm_uop(vm, vm->pc);
+	__u64 start = vm_ip(vm) - block->runtime_addr;
+	struct head head = {};
+
+	if (!decode_prefixes(&head, code_at(block, start), code_at(block, start + 8)))
+		decode_long_opcode(&head, code_at(block, start + head.length));
+
+	__u64 code = code_at(block, start + head.length), id = find_form(&head, code & 0xff);
+	const struct form *form = &forms.forms[id];
+
+	decode_operands(uop, form, &head, block, start, code);
+	if (head.traits | head.masked | (form->layout & LAYOUT_C_IN_IMMEDIATE))
+		apply_prefixes(uop, &head, form->layout);
+	/* An unknown form has no length, so the byte that chose it must be in the block too. */
+	return decode_accept(vm, uop, start + uop->length + (~spread_any(id) & 1));
+}
+
+/*
+ * For what decode_quickly() declines: decodes it, or else goes on to another block, whose first
+ * micro-op may not be decoded yet. May end the window.
+ */
+VM_GLOBAL int decode_slowly(struct vm *vm)
+{
+	if (!vm)
 		return 1;
-	if (vm_uop(vm, vm->pc)->action.op == OP_UNDECODED && decode_in_block(vm))
+	if (!block_is_full(vm) && decode_fully(vm))
+		return 0;
+	if (vm->pc % sizeof(struct block) == FIRST_UOP)
 		return vm_end(vm, END_CODE);
-	return 0;
+	return block_enter(vm);
 }

@@ -14,6 +14,26 @@
 /* Hides a value's origin, lest the compiler drop a bound or turn arithmetic into a branch. */
 #define OPAQUE(x) asm volatile("" : "+r"(x))
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
+/* All ones if the top bit is set. */
+VM_INLINE __u64 spread_sign(__u64 x)
+{
+	OPAQUE(x);
+	return (__s64)x >> 63;
+}
+
+/* All ones unless x is zero. BPF has no conditional move, and branches here are mispredicted. */
+VM_INLINE __u64 spread_any(__u64 x)
+{
+	return spread_sign(x | -x);
+}
+
+VM_INLINE __u64 choose_bits(__u64 which, __u64 if_clear, __u64 if_set)
+{
+	return if_clear ^ ((if_clear ^ if_set) & which);
+}
+
 /* What the body of a bpf_loop() returns. The verifier must see that it is 0 or 1. */
 VM_INLINE long loop_verdict(__u64 stop)
 {
@@ -31,20 +51,14 @@ typedef __u64 loose_u64 __attribute__((may_alias));
 
 struct forms forms;
 
-VM_INLINE long read_target(void *to, __u32 size, __u64 runtime_addr)
-{
-	return bpf_probe_read_user(to, size, (const void *)runtime_addr);
-}
-
 #else
 
 #define VM_GLOBAL static __attribute__((unused))
 
 typedef __u64 loose_u64 __attribute__((may_alias, aligned(1)));
 
-/* The program that includes the interpreter defines these. read_target() returns 0 on success. */
+/* The program that includes the interpreter defines this. */
 extern struct forms forms;
-long read_target(void *to, __u32 size, __u64 runtime_addr);
 
 VM_INLINE void bpf_loop(__u32 times, long (*body)(__u64, void *), void *data, __u64 flags)
 {

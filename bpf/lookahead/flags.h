@@ -45,7 +45,8 @@ VM_INLINE void flags_set_lazily(struct vm *vm, __s64 result, __u64 carries, __u6
 VM_INLINE void flags_merge(struct vm *vm, __u64 written, __u64 flags, __u64 unknown)
 {
 	flags_put(vm, (flags_get(vm) & ~written) | (flags & written));
-	vm->unknown_flags = (vm->unknown_flags & ~written) | (unknown & written) | FLAG_DIFFERENCE;
+	vm->unknown_flags =
+		(vm->unknown_flags & ~written) | (unknown & written) | FLAG_P | FLAG_DIFFERENCE;
 }
 
 /* 1 if the condition holds, else 0. */

@@ -6,7 +6,7 @@
 /* Inputs, cut to the operation's width. */
 struct inputs {
 	__u64 a, b, c;
-	__u64 spare_bits;
+	__u64 spare_bits, detail;
 };
 
 struct outputs {
@@ -72,8 +72,8 @@ VM_INLINE void do_shift(__u64 op, const struct inputs *in, struct outputs *out)
 	}
 	out->flagged = out->to;
 	out->flags = (carry & 1) * FLAG_C;
-	out->unknown_flags = FLAG_O | flag_if(FLAG_C, count & -bits);
 	out->unknown = is_double ? count & -bits : 0;
+	out->unknown_flags = FLAG_O | flag_if(FLAG_C, count & -bits) | spread_any(out->unknown);
 	out->keeps_flags = ~spread_any(count);
 }
 
@@ -169,6 +169,46 @@ VM_INLINE __u64 bits_below(__u64 x, __u64 count)
 	return count < 64 ? x & ((1ULL << count) - 1) : x;
 }
 
+/* move_bits() for at most eight places. */
+VM_GLOBAL __u64 move_eight_bits(__u64 x, __u64 places, __u64 deposits)
+{
+	__u64 deposited = 0, extracted = 0;
+
+#pragma GCC unroll 1
+	for (__u64 i = 0; i < 8; i++) {
+		__u64 place = places & -places;
+
+		deposited |= place & spread_sign(x << (63 - i));
+		extracted |= spread_any(x & place) & 1ULL << i;
+		places ^= place;
+	}
+	return deposits ? deposited : extracted;
+}
+
+/* pdep and pext, which move bits to or from the places that `places` names: a byte at a time. */
+VM_GLOBAL __u64 move_bits(__u64 x, __u64 places, __u64 deposits)
+{
+	__u64 result = 0;
+
+#pragma GCC unroll 1
+	for (__u64 byte = 0; byte < 64; byte += 8) {
+		__u64 here = places & 0xffULL << byte;
+		__u64 before = count_ones(places & ~(~0ULL << byte));
+
+		result |= move_eight_bits(x >> (before & -deposits), here, deposits)
+			  << (before & (deposits - 1));
+	}
+	return result;
+}
+
+VM_GLOBAL __u64 crc32c(__u64 crc, __u64 data, __u64 bytes)
+{
+	crc = (__u32)crc;
+	for (__u64 i = 0; i < 8 && i < bytes; i++)
+		crc = crc >> 8 ^ forms.crc32c[(__u8)(crc ^ data >> 8 * i)];
+	return crc;
+}
+
 VM_INLINE void do_bit_field(__u64 op, const struct inputs *in, struct outputs *out)
 {
 	__u64 a = in->a, b = in->b, start = b & 0xff, carry = 0;
@@ -218,6 +258,13 @@ VM_INLINE void do_other(__u64 op, const struct inputs *in, struct outputs *out, 
 	case OP_SIGN:
 		out->to = spread_sign(a << in->spare_bits);
 		break;
+	case OP_PDEP:
+	case OP_PEXT:
+		out->to = move_bits(a, b, op == OP_PDEP);
+		break;
+	case OP_CRC32:
+		out->to = crc32c(a, b, in->detail);
+		break;
 	case OP_XCHG:
 		out->to = b;
 		out->also = a;
@@ -230,6 +277,12 @@ VM_INLINE void do_other(__u64 op, const struct inputs *in, struct outputs *out, 
 		do_add(in, out, in->c, a, 0, ~0ULL);
 		out->to = a == in->c ? b : a;
 		out->also = a;
+		break;
+	case OP_KOR:
+		out->to = (a | b) & width_mask(64 - in->detail);
+		break;
+	case OP_KUNPCK:
+		out->to = a << 32 | (__u32)b;
 		break;
 	case OP_KORTEST:
 		out->flagged = !!(a | b);
@@ -275,7 +328,7 @@ VM_GLOBAL int integer_execute(struct vm *vm)
 	__u64 unknown =
 		(vm->unknown[action->a] | vm->unknown[action->b] | vm->unknown[action->c]) & mask;
 	struct inputs in = { vm->value[action->a] & mask, vm->value[action->b] & mask,
-			     vm->value[action->c] & mask, action->spare_bits };
+			     vm->value[action->c] & mask, action->spare_bits, action->detail };
 	struct outputs out = {};
 
 	if (op == OP_ADC || op == OP_SBB) {

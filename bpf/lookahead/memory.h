@@ -12,7 +12,7 @@
 
 VM_INLINE __u64 line_hash(__u64 runtime_addr)
 {
-	return runtime_addr / LINE_BYTES * 0x9e3779b97f4a7c15ULL >> (64 - LINE_HASH_BITS);
+	return runtime_addr / LINE_BYTES * HASH_FACTOR >> (64 - LINE_HASH_BITS);
 }
 
 VM_INLINE struct line *line_at(struct vm *vm, __u64 index)
@@ -27,23 +27,48 @@ VM_INLINE __u64 byte_bits(__u64 size)
 	return (1ULL << size) - 1;
 }
 
-VM_INLINE loose_u64 *line_word(struct line *line, __u64 offset)
+VM_INLINE loose_u64 *line_word(struct line *line, __u64 runtime_addr)
 {
-	OPAQUE(offset);
-	return (loose_u64 *)&line->bytes[offset & (LINE_BYTES - 1)];
+	return (loose_u64 *)&line->bytes[runtime_addr % LINE_BYTES];
+}
+
+VM_INLINE __u64 *line_unknown(struct line *line, __u64 runtime_addr)
+{
+	return &line->unknown[runtime_addr % LINE_BYTES / PART_BYTES];
 }
 
 VM_INLINE void memory_begin(struct vm *vm)
 {
-#pragma GCC unroll 128
-	for (__u32 i = 0; i < sizeof(vm->line_by_hash) / 8; i++)
+#pragma GCC unroll 8
+	for (__u64 i = 0; i < sizeof(vm->line_by_hash) / 8; i++)
 		((volatile __u64 *)vm->line_by_hash_words)[i] = 0;
+	vm->lost_start = ~0ULL;
+	vm->lost_end = 0;
 	vm->nr_lines = NO_LINE + 1;
-	vm->lines[NO_LINE].unknown = ~0ULL;
+	vm->lines[NO_LINE].runtime_addr = 1;
 }
 
-/* The index of the line that holds an address. One that is missing is copied if `fill` is set. */
-VM_GLOBAL __u64 memory_line(struct vm *vm, __u64 runtime_addr, __u64 fill)
+/* A bit for each byte of the part at `part_addr` that lies below an address. */
+VM_GLOBAL __u64 bytes_below(__u64 part_addr, __u64 runtime_addr)
+{
+	if (runtime_addr <= part_addr)
+		return 0;
+	runtime_addr -= part_addr;
+	return runtime_addr < PART_BYTES ? byte_bits(runtime_addr) : ~0ULL;
+}
+
+VM_INLINE void line_forget(struct line *line, __u64 start, __u64 end)
+{
+#pragma GCC unroll 1
+	for (__u64 part = 0; part < LINE_PARTS; part++) {
+		__u64 at = line->runtime_addr + part * PART_BYTES;
+
+		line->unknown[part] |= bytes_below(at, end) & ~bytes_below(at, start);
+	}
+}
+
+/* The index of the line that holds an address, which is copied if it is missing. */
+VM_GLOBAL __u64 memory_line(struct vm *vm, __u64 runtime_addr)
 {
 	__u64 hash = line_hash(runtime_addr), index = NO_LINE;
 	__u8 *entry = 0;
@@ -51,6 +76,7 @@ VM_GLOBAL __u64 memory_line(struct vm *vm, __u64 runtime_addr, __u64 fill)
 	if (!vm)
 		return NO_LINE;
 	runtime_addr &= -LINE_BYTES;
+#pragma GCC unroll 1
 	for (__u32 probe = 0; probe < LINE_PROBES; probe++) {
 		entry = &vm->line_by_hash[(hash + probe) & (sizeof(vm->line_by_hash) - 1)];
 		index = *entry;
@@ -59,8 +85,6 @@ VM_GLOBAL __u64 memory_line(struct vm *vm, __u64 runtime_addr, __u64 fill)
 		if (line_at(vm, index)->runtime_addr == runtime_addr)
 			return index;
 	}
-	if (!fill)
-		return NO_LINE;
 	if (index == NO_LINE && vm->nr_lines < SPARE_LINE)
 		index = *entry = vm->nr_lines++;
 	else
@@ -69,105 +93,129 @@ VM_GLOBAL __u64 memory_line(struct vm *vm, __u64 runtime_addr, __u64 fill)
 	struct line *line = line_at(vm, index);
 
 	line->runtime_addr = runtime_addr;
-	line->dirty = 0;
-	line->unknown = spread_any(read_target(line->bytes, LINE_BYTES, runtime_addr));
+	line->use = USE_LOADS;
+
+	__u64 unknown =
+		spread_any(read_target(&vm->mappings, line->bytes, LINE_BYTES, runtime_addr));
+
+	for (__u32 part = 0; part < LINE_PARTS; part++)
+		line->unknown[part] = unknown;
+	if (UNLIKELY(vm->lost_end))
+		line_forget(line, vm->lost_start, vm->lost_end);
 	return index;
 }
 
-VM_INLINE __u64 line_load(struct vm *vm, __u64 runtime_addr, __u64 size)
+/* The line of an address, if the first probe finds it; or else another. */
+VM_INLINE struct line *line_guess(struct vm *vm, __u64 runtime_addr)
 {
-	struct line *line = line_at(vm, memory_line(vm, runtime_addr, 1));
-	__u64 offset = runtime_addr % LINE_BYTES;
-
-	vm->loaded_unknown |= spread_any(line->unknown >> offset & byte_bits(size));
-	return *line_word(line, offset);
+	return &vm->lines[vm->line_by_hash[line_hash(runtime_addr)]];
 }
 
-VM_GLOBAL __u64 memory_load_slowly(struct vm *vm, __u64 runtime_addr, __u64 size)
+VM_INLINE struct line *line_of(struct vm *vm, __u64 runtime_addr)
 {
-	__u64 head = LINE_BYTES - runtime_addr % LINE_BYTES;
+	struct line *line = line_guess(vm, runtime_addr);
+
+	if (LIKELY(line->runtime_addr == (runtime_addr & -LINE_BYTES)))
+		return line;
+	return line_at(vm, memory_line(vm, runtime_addr));
+}
+
+/* How many bytes there are from an address to the end of its part. */
+VM_INLINE __u64 rest_of_part(__u64 runtime_addr)
+{
+	return PART_BYTES - runtime_addr % PART_BYTES;
+}
+
+VM_INLINE __u64 part_load(struct vm *vm, __u64 runtime_addr, __u64 size, __u64 *unknown)
+{
+	struct line *line = line_of(vm, runtime_addr);
+
+	*unknown = *line_unknown(line, runtime_addr) >> runtime_addr % PART_BYTES & byte_bits(size);
+	return *line_word(line, runtime_addr);
+}
+
+VM_GLOBAL __u64 memory_load_split(struct vm *vm, __u64 runtime_addr, __u64 size)
+{
+	__u64 head = rest_of_part(runtime_addr), low_unknown, high_unknown;
 
 	if (!vm)
 		return 0;
-	vm->loaded_unknown = 0;
-	if (LIKELY(size <= head))
-		return line_load(vm, runtime_addr, size);
 
-	__u64 low = line_load(vm, runtime_addr, head) & width_mask(64 - 8 * head);
+	__u64 low = part_load(vm, runtime_addr, head, &low_unknown) & width_mask(64 - 8 * head);
+	__u64 high = part_load(vm, runtime_addr + head, size - head, &high_unknown);
 
-	return low | line_load(vm, runtime_addr + head, size - head) << 8 * head;
+	vm->loaded_unknown = low_unknown | high_unknown << head;
+	return low | high << 8 * head;
 }
 
-/* Loads 1 to 8 bytes, with anything above them. *unknown becomes all ones or zero. */
+/* Loads 1 to 8 bytes, with anything above them. *unknown gets a bit for each byte. */
 VM_INLINE __u64 memory_load(struct vm *vm, __u64 runtime_addr, __u64 size, __u64 *unknown)
 {
-	struct line *line = &vm->lines[vm->line_by_hash[line_hash(runtime_addr)]];
-	__u64 offset = runtime_addr - line->runtime_addr;
+	if (LIKELY(size <= rest_of_part(runtime_addr)))
+		return part_load(vm, runtime_addr, size, unknown);
 
-	if (LIKELY(offset <= LINE_BYTES - size && !line->unknown)) {
-		*unknown = 0;
-		return *line_word(line, offset);
-	}
-
-	__u64 value = memory_load_slowly(vm, runtime_addr, size);
+	__u64 value = memory_load_split(vm, runtime_addr, size);
 
 	*unknown = vm->loaded_unknown;
 	return value;
 }
 
-VM_INLINE void line_put(struct line *line, __u64 offset, __u64 size, __u64 value, __u64 unknown)
+VM_INLINE void part_store(struct line *line, __u64 runtime_addr, __u64 size, __u64 value,
+			  __u64 unknown)
 {
-	loose_u64 *word = line_word(line, offset);
+	loose_u64 *word = line_word(line, runtime_addr);
+	__u64 *bits = line_unknown(line, runtime_addr);
 
-	*word ^= (*word ^ value) & width_mask(64 - 8 * size);
-	line->unknown ^= (line->unknown ^ spread_any(unknown)) & byte_bits(size) << offset;
+	*word = choose_bits(width_mask(64 - 8 * size), *word, value);
+	*bits = choose_bits(byte_bits(size) << runtime_addr % PART_BYTES, *bits,
+			    unknown << runtime_addr % PART_BYTES);
 }
 
-/* From now on, each block is compared with the target again before it runs. */
+/* Has each block compared with the target again before it runs, the rest of this one included. */
 VM_INLINE void distrust_code(struct vm *vm)
 {
 	vm->epoch++;
-	vm->code_start = ~0ULL;
-	vm->code_end = 0;
+	vm_block(vm)->size = 0;
+	vm_uop(vm, vm->pc)->action.op = OP_UNDECODED;
 }
 
-VM_INLINE int line_store(struct vm *vm, __u64 runtime_addr, __u64 size, __u64 value, __u64 unknown)
+VM_INLINE int claim_and_store(struct vm *vm, __u64 runtime_addr, __u64 size, __u64 value,
+			      __u64 unknown)
 {
-	__u64 index = memory_line(vm, runtime_addr, 1);
-	struct line *line = line_at(vm, index);
+	struct line *line = line_of(vm, runtime_addr);
 
-	if (index == SPARE_LINE)
+	if (line == &vm->lines[SPARE_LINE])
 		return vm_end(vm, END_CACHE);
-	if (!line->dirty && line->runtime_addr < vm->code_end &&
-	    line->runtime_addr + LINE_BYTES > vm->code_start)
+	if (line->use == USE_CODE)
 		distrust_code(vm);
-	line->dirty = 1;
-	line_put(line, runtime_addr % LINE_BYTES, size, value, unknown);
+	line->use = USE_STORES;
+	part_store(line, runtime_addr, size, value, unknown);
 	return 0;
 }
 
 VM_GLOBAL int memory_store_slowly(struct vm *vm, __u64 runtime_addr, __u64 size, __u64 value,
 				  __u64 unknown)
 {
-	__u64 head = LINE_BYTES - runtime_addr % LINE_BYTES;
+	__u64 head = rest_of_part(runtime_addr);
 
 	if (!vm)
 		return 1;
 	if (LIKELY(size <= head))
-		return line_store(vm, runtime_addr, size, value, unknown);
-	return line_store(vm, runtime_addr, head, value, unknown) ||
-	       line_store(vm, runtime_addr + head, size - head, value >> 8 * head, unknown);
+		return claim_and_store(vm, runtime_addr, size, value, unknown);
+	return claim_and_store(vm, runtime_addr, head, value, unknown) ||
+	       claim_and_store(vm, runtime_addr + head, size - head, value >> 8 * head,
+			       unknown >> head);
 }
 
-/* Stores 1 to 8 bytes, which are all unknown if `unknown` is not zero. May end the window. */
+/* Stores 1 to 8 bytes. `unknown` has a bit for each. May end the window. */
 VM_INLINE int memory_store(struct vm *vm, __u64 runtime_addr, __u64 size, __u64 value,
 			   __u64 unknown)
 {
-	struct line *line = &vm->lines[vm->line_by_hash[line_hash(runtime_addr)]];
-	__u64 offset = runtime_addr - line->runtime_addr;
+	struct line *line = line_guess(vm, runtime_addr);
 
-	if (UNLIKELY(offset > LINE_BYTES - size || !line->dirty))
+	if (UNLIKELY(line->runtime_addr != (runtime_addr & -LINE_BYTES) ||
+		     line->use != USE_STORES || size > rest_of_part(runtime_addr)))
 		return memory_store_slowly(vm, runtime_addr, size, value, unknown);
-	line_put(line, offset, size, value, unknown);
+	part_store(line, runtime_addr, size, value, unknown);
 	return 0;
 }

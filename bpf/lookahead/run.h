@@ -3,9 +3,14 @@
 
 #include "step.h"
 
-#define STEPS_PER_TURN 4
+/*
+ * Where returns are guarded against speculation, one costs a third of a step. The verifier follows
+ * each lap of a loop, though, so a call can only take a few steps.
+ */
+#define STEPS_PER_CALL 4
+#define CALLS_PER_TURN 4
 
-/* Starts a window. The caller has set the values of the general registers, SLOT_FS and SLOT_GS. */
+/* Starts a window. The caller has set the values of the general registers and SLOT_FS. */
 VM_GLOBAL int vm_begin(struct vm *vm, __u64 runtime_addr, __u64 rflags)
 {
 	if (!vm)
@@ -21,8 +26,19 @@ VM_GLOBAL int vm_begin(struct vm *vm, __u64 runtime_addr, __u64 rflags)
 	flags_begin(vm, rflags);
 	vectors_begin(vm);
 	memory_begin(vm);
-	distrust_code(vm);
+	vm->epoch++;
 	block_leave(vm);
+	return 0;
+}
+
+VM_GLOBAL int vm_steps(struct vm *vm)
+{
+	if (!vm)
+		return 1;
+#pragma GCC unroll 1
+	for (__u32 i = 0; i < STEPS_PER_CALL; i++)
+		if (vm_step(vm))
+			return 1;
 	return 0;
 }
 
@@ -31,17 +47,17 @@ static long run_loop(__u64 turn, void *context)
 	struct vm *vm = *(struct vm **)context;
 
 	(void)turn;
-#pragma GCC unroll 4
-	for (__u32 i = 0; i < STEPS_PER_TURN; i++)
-		if (vm_step(vm))
+#pragma GCC unroll 1
+	for (__u32 i = 0; i < CALLS_PER_TURN; i++)
+		if (vm_steps(vm))
 			return 1;
-	return 0;
+	return loop_verdict(vm->nr_instructions >= vm->max_instructions);
 }
 
 /*
  * Runs for so many more taken branches, or about so many instructions, and returns why it ended.
  * After END_FULL or END_BUDGET another call goes on from there; after other ends it does nothing.
- * This takes six of the eight call frames that BPF allows.
+ * This takes seven of the eight call frames that BPF allows.
  */
 VM_INLINE int vm_run(struct vm *vm, __u32 branches, __u32 instructions)
 {
@@ -51,8 +67,9 @@ VM_INLINE int vm_run(struct vm *vm, __u32 branches, __u32 instructions)
 		return vm->end;
 	vm->end = END_NONE;
 	vm->max_branches = vm->nr_branches + branches;
+	vm->max_instructions = vm->nr_instructions + instructions;
 	block_leave(vm);
-	bpf_loop((instructions + STEPS_PER_TURN - 1) / STEPS_PER_TURN, run_loop, &context, 0);
+	bpf_loop(instructions, run_loop, &context, 0);
 	if (vm->end == END_NONE)
 		vm->end = END_BUDGET;
 	return vm->end;

@@ -14,9 +14,10 @@ VM_GLOBAL int prepare_rare_operands(struct vm *vm, __u64 traits)
 		return 0;
 	if (traits & TRAIT_ADDRESS_32)
 		vm->value[SLOT_ADDRESS] = (__u32)vm->value[SLOT_ADDRESS];
-	if (traits & (TRAIT_FS | TRAIT_GS))
-		vm->value[SLOT_ADDRESS] +=
-			traits & TRAIT_FS ? vm->value[SLOT_FS] : vm->value[SLOT_GS];
+	if (traits & TRAIT_FS)
+		vm->value[SLOT_ADDRESS] += vm->value[SLOT_FS];
+	if (traits & TRAIT_GS)
+		vm->unknown[SLOT_ADDRESS] = ~0ULL;
 	if (traits & TRAIT_HIGH_BYTE) {
 		for (__u32 i = 0; i < 4; i++) {
 			vm->value[SLOT_AH + i] = vm->value[i] >> 8;
@@ -50,8 +51,10 @@ VM_INLINE void prepare_operands(struct vm *vm, const struct uop *uop, __u64 trai
 	vm->value[SLOT_ADDRESS] = vm->value[uop->base] +
 				  (vm->value[uop->index] << uop->scale_bits) + uop->displacement;
 	vm->unknown[SLOT_ADDRESS] = unknown |= -unknown;
-	if (UNLIKELY(traits & TRAITS_RARE))
+	if (UNLIKELY(traits & TRAITS_RARE)) {
 		prepare_rare_operands(vm, traits);
+		unknown = vm->unknown[SLOT_ADDRESS];
+	}
 	if (!(traits & TRAIT_LOAD))
 		return;
 	if (LIKELY(!unknown))
@@ -155,14 +158,14 @@ VM_INLINE int store_operand(struct vm *vm, const struct action *action)
 	if (UNLIKELY(vm->unknown[SLOT_ADDRESS]))
 		return vm_end(vm, END_STORE);
 	return memory_store(vm, vm->value[SLOT_ADDRESS], size, vm->value[SLOT_MEMORY],
-			    vm->unknown[SLOT_MEMORY] << (64 - 8 * size));
+			    spread_any(vm->unknown[SLOT_MEMORY] << (64 - 8 * size)));
 }
 
 VM_INLINE int push(struct vm *vm, __u64 value, __u64 unknown)
 {
 	if (UNLIKELY(vm->unknown[SLOT_RSP]))
 		return vm_end(vm, END_STORE);
-	return memory_store(vm, vm->value[SLOT_RSP] -= 8, 8, value, unknown);
+	return memory_store(vm, vm->value[SLOT_RSP] -= 8, 8, value, spread_any(unknown));
 }
 
 VM_INLINE void drop(struct vm *vm)
@@ -178,11 +181,13 @@ VM_INLINE int transfer(struct vm *vm, const struct uop *uop)
 	__u64 op = action->op, target = vm->value[action->a] + vm->value[action->b];
 
 	if (op == OP_BRANCH) {
-		if (UNLIKELY(condition_unknown(vm, action)))
-			return give_up(vm, uop, END_CONDITION);
-
 		__u64 taken = condition_holds(vm, action);
 
+		if (UNLIKELY(condition_unknown(vm, action))) {
+			if (!(vm->watch & WATCH_STEPS))
+				return give_up(vm, uop, END_CONDITION);
+			taken = counters_guess(&vm->counters, vm_ip(vm) - uop->length, target);
+		}
 		if (UNLIKELY(vm->watch))
 			taken = watch_branch(vm, taken);
 		if (!taken) {
@@ -258,27 +263,23 @@ VM_INLINE int execute(struct vm *vm, const struct action *action)
 	} else {
 		return op < OP_VECTOR_UNKNOWN ? string_execute(vm) : vector_execute(vm);
 	}
-	vm_write(vm, action->to, width_mask(action->spare_bits), value, unknown);
+	vm_write_part(vm, action->to, width_mask(action->spare_bits), value, unknown,
+		      action->traits & TRAIT_NARROW);
 	return 0;
 }
 
-VM_GLOBAL int vm_step(struct vm *vm)
+/* Interprets one instruction, or only makes it ready. */
+VM_INLINE int vm_step(struct vm *vm)
 {
-	if (!vm)
-		return 1;
+	struct uop *uop = vm_uop(vm, vm->pc);
 
-	const struct uop *uop = vm_uop(vm, vm->pc);
-
-	if (uop->action.op == OP_UNDECODED) {
-		if (decode(vm))
-			return 1;
-		uop = vm_uop(vm, vm->pc);
-	}
+	if (uop->action.op == OP_UNDECODED && UNLIKELY(!decode_quickly(vm, uop)))
+		return decode_slowly(vm);
 
 	const struct action *action = &uop->action;
-	__u64 traits = action->traits, epoch = vm->epoch;
+	__u64 traits = action->traits;
 
-	vm->pc++;
+	vm->pc += sizeof(*uop);
 	vm->value[SLOT_IP] += uop->length;
 	vm->value[SLOT_IMMEDIATE] = uop->immediate;
 	if (traits & (TRAIT_ADDRESS | TRAITS_RARE))
@@ -291,8 +292,6 @@ VM_GLOBAL int vm_step(struct vm *vm)
 		return give_up(vm, uop, vm->end);
 	if (UNLIKELY(traits & TRAIT_HIGH_BYTE))
 		write_back_high_bytes(vm, action->to, action->also);
-	if (UNLIKELY(vm->epoch != epoch))
-		block_leave(vm);
 	vm->nr_instructions++;
 	return 0;
 }

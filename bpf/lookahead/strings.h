@@ -3,7 +3,8 @@
 
 #include "memory.h"
 
-#define STRING_MAX_BYTES 2048 /* more would cost as much as the rest of the window */
+#define STRING_MAX_BYTES 512 /* the bytes of a longer one become unknown */
+#define STRING_MAX_COUNT (1ULL << 40)
 
 /* Does the next word of vm->second_result bytes. */
 static long string_word(__u64 word, void *context)
@@ -13,15 +14,34 @@ static long string_word(__u64 word, void *context)
 	const struct action *action = &vm_current(vm)->action;
 	__u64 size = vm->second_result - done, mask = width_mask(action->spare_bits);
 	__u64 value = (vm->value[SLOT_RAX] & mask) * (~0ULL / mask);
-	__u64 unknown = vm->unknown[SLOT_RAX] & mask;
+	__u64 unknown = spread_any(vm->unknown[SLOT_RAX] & mask);
 
 	if (size > 8)
 		size = 8;
-	if (action->op == OP_MOVS) {
-		value = memory_load_slowly(vm, vm->value[SLOT_RSI] + done, size);
-		unknown = vm->loaded_unknown;
-	}
+	if (action->op == OP_MOVS)
+		value = memory_load(vm, vm->value[SLOT_RSI] + done, size, &unknown);
 	return loop_verdict(memory_store(vm, vm->value[SLOT_RDI] + done, size, value, unknown));
+}
+
+static long string_forget_line(__u64 index, void *context)
+{
+	struct vm *vm = *(struct vm **)context;
+
+	line_forget(line_at(vm, index), vm->value[SLOT_RDI],
+		    vm->value[SLOT_RDI] + vm->second_result);
+	return 0;
+}
+
+VM_INLINE void string_forget(struct vm *vm, __u64 start, __u64 end)
+{
+	struct vm *context = vm;
+
+	if (start < vm->lost_start)
+		vm->lost_start = start;
+	if (end > vm->lost_end)
+		vm->lost_end = end;
+	distrust_code(vm);
+	bpf_loop(vm->nr_lines, string_forget_line, &context, 0);
 }
 
 VM_GLOBAL int string_execute(struct vm *vm)
@@ -39,13 +59,14 @@ VM_GLOBAL int string_execute(struct vm *vm)
 	if (vm->unknown[SLOT_RDI] | (vm->unknown[SLOT_RCX] & repeats) |
 	    (vm->unknown[SLOT_RSI] & copies))
 		return vm_end(vm, END_STORE);
-	if (count > STRING_MAX_BYTES || bytes > STRING_MAX_BYTES)
-		return vm_end(vm, END_CACHE);
-	/* A copy that overlaps within a word would see its own bytes sooner than we do. */
-	if (vm->backwards || (copies && distance < 8 && count > 1))
+	if (vm->backwards || count > STRING_MAX_COUNT)
 		return vm_end(vm, END_INSTRUCTION);
 	vm->second_result = bytes;
-	bpf_loop((bytes + 7) / 8, string_word, &context, 0);
+	/* A copy that overlaps within a word would see its own bytes sooner than we do. */
+	if (bytes > STRING_MAX_BYTES || (copies && distance < 8 && count > 1))
+		string_forget(vm, vm->value[SLOT_RDI], vm->value[SLOT_RDI] + bytes);
+	else
+		bpf_loop((bytes + 7) / 8, string_word, &context, 0);
 	vm->value[SLOT_RDI] += bytes;
 	vm->value[SLOT_RSI] += bytes & copies;
 	vm->value[SLOT_RCX] &= ~repeats;

@@ -9,7 +9,8 @@
 /* One for each possible CPU: they are too large for a per-CPU array. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
+	__uint(map_flags, BPF_F_MMAPABLE); /* for its alignment */
+	__uint(key_size, sizeof(__u32));
 	__uint(value_size, sizeof(struct vm));
 } vms SEC(".maps");
 
@@ -45,9 +46,9 @@ VM_GLOBAL int vm_begin_task(struct vm *vm)
 	vm->value[14] = regs->r14;
 	vm->value[15] = regs->r15;
 	vm->value[SLOT_FS] = task->thread.fsbase;
-	vm->value[SLOT_GS] = task->thread.gsbase;
 	vm->vdso_start = (__u64)task->mm->context.vdso;
 	vm->vdso_size = task->mm->context.vdso_image->size;
+	mappings_begin(&vm->mappings, task->mm);
 	vm_begin(vm, regs->ip, regs->flags);
 	if ((__u8)regs->cs != USER_CODE_64)
 		vm_end(vm, END_MODE);

@@ -17,7 +17,8 @@ struct vm_registers {
 static inline __u64 as_rflags(__u64 flags)
 {
 	return (flags & FLAG_O ? ZYDIS_CPUFLAG_OF : 0) | (flags & FLAG_C ? ZYDIS_CPUFLAG_CF : 0) |
-	       (flags & FLAG_S ? ZYDIS_CPUFLAG_SF : 0) | (flags & FLAG_Z ? ZYDIS_CPUFLAG_ZF : 0);
+	       (flags & FLAG_S ? ZYDIS_CPUFLAG_SF : 0) | (flags & FLAG_Z ? ZYDIS_CPUFLAG_ZF : 0) |
+	       (flags & FLAG_P ? ZYDIS_CPUFLAG_PF : 0);
 }
 
 static inline void vm_begin_with(struct vm *vm, const struct vm_registers *registers)
@@ -32,6 +33,7 @@ static inline void vm_save_registers(const struct vm *vm, struct vm_registers *t
 	memcpy(to->unknown, vm->unknown, sizeof(to->unknown));
 	to->ip = vm_ip(vm);
 	to->rflags = as_rflags(flags_get(vm));
+	to->rflags |= ~flags_get(vm) & (FLAG_Z | FLAG_C) ? 0 : ZYDIS_CPUFLAG_PF;
 	to->known_rflags = as_rflags(~vm->unknown_flags);
 }
 

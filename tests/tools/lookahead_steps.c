@@ -1,12 +1,16 @@
 /*
- * lookahead_steps [-s SEED] [-v] WINDOWS COMMAND...
+ * lookahead_steps [-b] [-s SEED] [-v] WINDOWS COMMAND...
  *
  * Stops the command at random moments, predicts a window, and then single-steps through it,
  * comparing the address and every known bit of the registers and flags after each instruction.
- * The command is started again whenever it ends. -v names the place where each short window ended.
+ * The command is started again whenever it ends.
+ *
+ * With -b a breakpoint also runs the BPF program there, whose window must be the same.
+ * With -v the last instructions of each short window are shown.
  */
 #include <fcntl.h>
 #include <glib.h>
+#include <linux/hw_breakpoint.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -17,12 +21,16 @@
 
 #include "capture/lookahead/ends.h"
 #include "capture/lookahead/forms.h"
+#include "support/lookahead_live.h"
 #include "support/lookahead_vm.h"
 
 #define MAX_PAUSE_US 1000
+#define SHOWN_INSTRUCTIONS 12
 
 struct totals {
 	uint64_t windows, branches, instructions, wrong;
+	uint64_t in_bpf;     /* windows that the BPF program made too */
+	uint64_t unanswered; /* breakpoints that gave none, as when a signal came first */
 	uint64_t ends[NR_WINDOW_ENDS];
 };
 
@@ -31,8 +39,9 @@ static struct vm vm;
 static pid_t target;
 static struct vm_registers predicted[LOOKAHEAD_INSTRUCTIONS];
 
-long read_target(void *to, __u32 size, __u64 runtime_addr)
+long read_target(struct mappings *mappings, void *to, __u32 size, __u64 runtime_addr)
 {
+	(void)mappings;
 	struct iovec here = { to, size }, there = { (void *)runtime_addr, size };
 
 	return process_vm_readv(target, &here, 1, &there, 1, 0) != size;
@@ -123,14 +132,15 @@ static void describe(const char *what, uint64_t runtime_addr)
 {
 	uint8_t code[ZYDIS_MAX_INSTRUCTION_LENGTH] = {};
 
-	read_target(code, sizeof(code), runtime_addr);
+	read_target(NULL, code, sizeof(code), runtime_addr);
 	printf("%s at %lx: %s\n", what, runtime_addr, instruction_text(code, sizeof(code)));
 }
 
 /* A signal changes the course, so the rest of such a window is not judged. */
-static bool single_stepping_agrees(uint64_t ip)
+static bool single_stepping_agrees(uint64_t start_ip, __u32 first, __u32 end)
 {
-	for (__u32 i = 0; i < vm.nr_instructions; i++) {
+	for (__u32 i = first; i < end; i++) {
+		uint64_t ip = i ? predicted[i - 1].ip : start_ip;
 		struct vm_registers real;
 
 		/* A repeated string instruction takes a step for each element. */
@@ -143,21 +153,66 @@ static bool single_stepping_agrees(uint64_t ip)
 			describe("wrong", ip);
 			return false;
 		}
-		ip = real.ip;
 	}
 	return true;
 }
 
-static void check_window(struct totals *totals, bool verbose)
+static void show_end(void)
+{
+	__u32 nr = vm.nr_instructions;
+
+	for (__u32 i = nr - MIN(nr, SHOWN_INSTRUCTIONS); i + 1 < nr; i++)
+		describe("   ", predicted[i].ip);
+	describe(window_end_name(vm.end), vm_ip(&vm));
+}
+
+static void compare_bpf_window(const struct record_header *record, size_t size, void *data)
+{
+	const struct sample *sample = (const void *)record;
+	const struct sample_entry *entries = (const void *)(sample + 1);
+	struct totals *totals = data;
+
+	if (record->kind != RECORD_SAMPLE || size < sizeof(*sample))
+		return;
+
+	/* BPF counts instructions only now and then. */
+	bool agree = vm.end == END_BUDGET ? sample->nr_entries >= vm.nr_branches
+					  : sample->detail == DETAIL(vm.end, vm.nr_instructions) &&
+						    sample->nr_entries == vm.nr_branches;
+
+	for (__u32 i = 0; agree && i < vm.nr_branches; i++)
+		agree = entries[i].from == vm.branches[i].from &&
+			entries[i].to == vm.branches[i].to;
+	if (!agree)
+		printf("from %llx, BPF ends with %s after %u instructions, not %s after %u\n",
+		       sample->ip, window_end_name(DETAIL_END(sample->detail)),
+		       DETAIL_INSTRUCTIONS(sample->detail), window_end_name(vm.end),
+		       vm.nr_instructions);
+	totals->in_bpf++;
+	totals->wrong += !agree;
+}
+
+static int set_breakpoint(const struct live *live, uint64_t runtime_addr)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_BREAKPOINT,
+					.bp_type = HW_BREAKPOINT_X,
+					.bp_addr = runtime_addr,
+					.bp_len = sizeof(long),
+					.sample_period = 1 };
+
+	return live_attach(live, attr, target);
+}
+
+static void check_window(struct totals *totals, const struct live *live, bool verbose)
 {
 	struct vm_registers start;
 	struct user_regs_struct regs = read_registers(&start);
+	__u32 done = 0;
 
-	/* An interrupted system call may be restarted. */
-	if ((int64_t)regs.orig_rax >= 0)
+	/* An interrupted system call may be restarted, and a breakpoint is passed over at RF. */
+	if ((int64_t)regs.orig_rax >= 0 || regs.eflags & ZYDIS_CPUFLAG_RF)
 		return;
 	vm.value[SLOT_FS] = regs.fs_base;
-	vm.value[SLOT_GS] = regs.gs_base;
 	vm_begin_with(&vm, &start);
 	predict();
 	totals->windows++;
@@ -165,8 +220,20 @@ static void check_window(struct totals *totals, bool verbose)
 	totals->instructions += vm.nr_instructions;
 	totals->ends[vm.end]++;
 	if (verbose && vm.end != END_FULL)
-		describe(window_end_name(vm.end), vm_ip(&vm));
-	totals->wrong += !single_stepping_agrees(start.ip);
+		show_end();
+
+	bool agree = true;
+
+	if (live && vm.nr_instructions) {
+		int fd = set_breakpoint(live, start.ip);
+		uint64_t before = totals->in_bpf;
+
+		agree = single_stepping_agrees(start.ip, 0, ++done);
+		close(fd);
+		live_read(live, compare_bpf_window, totals);
+		totals->unanswered += fd >= 0 && totals->in_bpf == before;
+	}
+	totals->wrong += !agree || !single_stepping_agrees(start.ip, done, vm.nr_instructions);
 }
 
 static void print_totals(const struct totals *totals)
@@ -174,6 +241,7 @@ static void print_totals(const struct totals *totals)
 	printf("{\"windows\": %lu, \"wrong\": %lu, \"instructions\": %lu, \"mean_branches\": %.2f",
 	       totals->windows, totals->wrong, totals->instructions,
 	       (double)totals->branches / totals->windows);
+	printf(", \"in_bpf\": %lu", totals->in_bpf);
 	for (enum window_end end = END_FULL; end < NR_WINDOW_ENDS; end++)
 		if (totals->ends[end])
 			printf(", \"%s\": %lu", window_end_name(end), totals->ends[end]);
@@ -184,27 +252,33 @@ int main(int argc, char **argv)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct totals totals = {};
-	bool verbose = false;
+	bool verbose = false, in_bpf = false;
+	struct live live;
 	int option;
 
-	while ((option = getopt(argc, argv, "+s:v")) == 's' || option == 'v') {
+	while ((option = getopt(argc, argv, "+bs:v")) > 0 && option != '?') {
 		if (option == 's')
 			g_rand_set_seed(random, strtoul(optarg, NULL, 10));
+		in_bpf |= option == 'b';
 		verbose |= option == 'v';
 	}
 	if (option != -1 || argc < optind + 2) {
-		fprintf(stderr, "usage: lookahead_steps [-s SEED] [-v] WINDOWS COMMAND...\n");
+		fprintf(stderr, "usage: lookahead_steps [-b] [-s SEED] [-v] WINDOWS COMMAND...\n");
 		return 2;
 	}
-	forms_fill(&forms);
+	if (in_bpf && live_load(&live)) {
+		fprintf(stderr, "cannot load the BPF program\n");
+		return 1;
+	}
+	forms_fill(&forms, true);
 	for (uint64_t wanted = strtoull(argv[optind], NULL, 10); totals.windows < wanted;) {
 		if (!target && !start_target(argv + optind + 1)) {
 			fprintf(stderr, "cannot run and trace %s\n", argv[optind + 1]);
 			return 1;
 		}
 		if (advance_target(random))
-			check_window(&totals, verbose);
+			check_window(&totals, in_bpf ? &live : NULL, verbose);
 	}
 	print_totals(&totals);
-	return totals.wrong != 0;
+	return totals.wrong || totals.unanswered > totals.in_bpf;
 }

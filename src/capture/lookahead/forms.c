@@ -130,7 +130,7 @@ static void add_space(struct builder *builder, struct forms *forms, unsigned int
 	}
 }
 
-static void add_spaces(struct builder *builder, struct forms *forms)
+static void add_spaces(struct builder *builder, struct forms *forms, bool avx512)
 {
 	for (unsigned int map = 0; map <= 3; map++) {
 		struct encoding e = { .kind = ZYDIS_INSTRUCTION_ENCODING_LEGACY, .map = map };
@@ -140,13 +140,46 @@ static void add_spaces(struct builder *builder, struct forms *forms)
 		for (e.length = 0; map && e.length <= 1; e.length++)
 			add_space(builder, forms, SPACE_VEX(map, e.length), e);
 		e.kind = ZYDIS_INSTRUCTION_ENCODING_EVEX;
-		for (e.length = 0; map && e.length <= 2 && __builtin_cpu_supports("avx512f");
-		     e.length++)
+		for (e.length = 0; map && e.length <= 2 && avx512; e.length++)
 			add_space(builder, forms, SPACE_EVEX(map, e.length), e);
 	}
 }
 
-void forms_fill(struct forms *forms)
+static void fill_crc32c(__u32 *table)
+{
+	const __u32 polynomial = 0x82f63b78;
+
+	for (__u32 byte = 0; byte < 256; byte++) {
+		table[byte] = byte;
+		for (int bit = 0; bit < 8; bit++)
+			table[byte] = table[byte] >> 1 ^ (table[byte] & 1) * polynomial;
+	}
+}
+
+/* In the field of AES. */
+static __u8 times_two(__u8 x)
+{
+	return x << 1 ^ (x >> 7) * 0x1b;
+}
+
+/* SubBytes, then the first column of MixColumns (FIPS 197, sections 5.1.1 and 5.1.3). */
+static void fill_aes_round(__u32 *table)
+{
+	__u8 powers[256] = { 1 }, inverses[256] = {};
+
+	for (int i = 1; i < 256; i++)
+		powers[i] = powers[i - 1] ^ times_two(powers[i - 1]);
+	for (int i = 0; i < 255; i++)
+		inverses[powers[i]] = powers[255 - i];
+	for (int byte = 0; byte < 256; byte++) {
+		__u32 x = inverses[byte], spread = x ^ x << 1 ^ x << 2 ^ x << 3 ^ x << 4;
+		__u8 once = spread ^ spread >> 8 ^ 0x63, twice = times_two(once);
+
+		table[byte] = twice | once << 8 | once << 16 | (__u32)(twice ^ once) << 24;
+	}
+}
+
+void forms_fill(struct forms *forms, bool avx512)
 {
 	struct form stop = form_stop(END_INSTRUCTION);
 	uint64_t key[TABLE_WORDS(stop)];
@@ -161,7 +194,9 @@ void forms_fill(struct forms *forms)
 	memcpy(key, &stop, sizeof(stop));
 	table_get(&builder.forms, key, TABLE_WORDS(stop));
 
-	add_spaces(&builder, forms);
+	add_spaces(&builder, forms, avx512);
+	fill_crc32c(forms->crc32c);
+	fill_aes_round(forms->aes_round);
 
 	memcpy(forms->forms, builder.forms.rows, builder.forms.nr * sizeof(forms->forms[0]));
 	memcpy(forms->groups, builder.groups.rows, builder.groups.nr * sizeof(forms->groups[0]));

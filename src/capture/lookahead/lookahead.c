@@ -16,10 +16,19 @@ struct lookahead {
 	uint64_t ends[NR_WINDOW_ENDS]; /* since the last profile was taken */
 };
 
+static void *make_forms(void *unused)
+{
+	struct forms *forms = g_new0(struct forms, 1);
+
+	(void)unused;
+	forms_fill(forms, __builtin_cpu_supports("avx512f"));
+	return forms;
+}
+
 static int lookahead_load(const struct source_host *host, void **out)
 {
 	struct lookahead *self = *out = g_new0(struct lookahead, 1);
-	int nr_cpus = libbpf_num_possible_cpus(), err;
+	int nr_cpus = libbpf_num_possible_cpus();
 
 	if (nr_cpus < 0)
 		return nr_cpus;
@@ -27,10 +36,15 @@ static int lookahead_load(const struct source_host *host, void **out)
 	if (!self->skeleton)
 		return -errno;
 	bpf_map__set_max_entries(self->skeleton->maps.vms, nr_cpus);
-	err = sampler_load(host->sampler, self->skeleton->skeleton);
+
+	/* The table is made while the verifier works. */
+	GThread *maker = g_thread_new("forms", make_forms, NULL);
+	int err = sampler_load(host->sampler, self->skeleton->skeleton);
+	g_autofree struct forms *forms = g_thread_join(maker);
+
 	if (err)
 		return err;
-	forms_fill(&self->skeleton->bss->forms);
+	self->skeleton->bss->forms = *forms;
 	self->log.host = host;
 	counter_pairs_init(&self->pairs, host, bpf_program__fd(self->skeleton->progs.look_ahead));
 	return self->pairs.program_fd;
@@ -53,8 +67,8 @@ static void on_sample(void *data, const struct sample *sample, const struct wind
 
 	(void)window;
 	counter_pairs_on_sample(&self->pairs, sample);
-	if (sample->detail < NR_WINDOW_ENDS)
-		self->ends[sample->detail]++;
+	if (DETAIL_END(sample->detail) < NR_WINDOW_ENDS)
+		self->ends[DETAIL_END(sample->detail)]++;
 }
 
 static void on_record(void *data, const struct record_header *record, size_t size,

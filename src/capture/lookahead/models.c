@@ -1,9 +1,9 @@
 #include "capture/lookahead/models.h"
 
 #define M(name) [ZYDIS_MNEMONIC_##name]
-#define MASKS(name, ...)                                                                           \
-	M(name##B) = { __VA_ARGS__ }, M(name##W) = { __VA_ARGS__ }, M(name##D) = { __VA_ARGS__ },  \
-	M(name##Q) = { __VA_ARGS__ }
+#define MASKS(name, op)                                                                            \
+	M(name##B) = { op, 0, 8 }, M(name##W) = { op, 0, 16 }, M(name##D) = { op, 0, 32 },         \
+	M(name##Q) = { op, 0, 64 }
 
 /* clang-format off */
 static const struct model models[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
@@ -16,15 +16,15 @@ static const struct model models[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	M(XCHG) = { OP_XCHG }, M(XADD) = { OP_XADD }, M(CMPXCHG) = { OP_CMPXCHG },
 
 	M(ADD) = { OP_ADD }, M(INC) = { OP_ADD }, M(ADC) = { OP_ADC },
-	M(SUB) = { OP_ADD, LAYOUT_CANCELS, ADD_SUBTRACTS },
-	M(CMP) = { OP_ADD, LAYOUT_CANCELS, ADD_SUBTRACTS },
+	M(SUB) = { OP_ADD, MODEL_CANCELS, ADD_SUBTRACTS },
+	M(CMP) = { OP_ADD, MODEL_CANCELS, ADD_SUBTRACTS },
 	M(DEC) = { OP_ADD, 0, ADD_SUBTRACTS }, M(NEG) = { OP_ADD, 0, ADD_SUBTRACTS },
-	M(SBB) = { OP_SBB, LAYOUT_CANCELS },
+	M(SBB) = { OP_SBB, MODEL_CANCELS },
 	M(MUL) = { OP_MUL }, M(IMUL) = { OP_IMUL }, M(MULX) = { OP_MULX },
 	M(DIV) = { OP_DIV }, M(IDIV) = { OP_IDIV },
 
 	M(AND) = { OP_LOGIC, 0, LOGIC_AND }, M(TEST) = { OP_LOGIC, 0, LOGIC_AND },
-	M(OR) = { OP_LOGIC, 0, LOGIC_OR }, M(XOR) = { OP_LOGIC, LAYOUT_CANCELS, LOGIC_XOR },
+	M(OR) = { OP_LOGIC, 0, LOGIC_OR }, M(XOR) = { OP_LOGIC, MODEL_CANCELS, LOGIC_XOR },
 	M(NOT) = { OP_NOT }, M(ANDN) = { OP_ANDN },
 	M(SHL) = { OP_SHL }, M(SHR) = { OP_SHR }, M(SAR) = { OP_SAR },
 	M(SHLX) = { OP_SHL }, M(SHRX) = { OP_SHR }, M(SARX) = { OP_SAR },
@@ -35,8 +35,10 @@ static const struct model models[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	M(POPCNT) = { OP_POPCNT }, M(BSWAP) = { OP_BSWAP }, M(MOVBE) = { OP_BSWAP },
 	M(BLSI) = { OP_BLSI }, M(BLSR) = { OP_BLSR }, M(BLSMSK) = { OP_BLSMSK },
 	M(BZHI) = { OP_BZHI }, M(BEXTR) = { OP_BEXTR },
+	M(PDEP) = { OP_PDEP }, M(PEXT) = { OP_PEXT }, M(CRC32) = { OP_CRC32 },
 
 	MASKS(KMOV, OP_MOVE), MASKS(KORTEST, OP_KORTEST), MASKS(KTEST, OP_KTEST),
+	MASKS(KOR, OP_KOR), M(KUNPCKDQ) = { OP_KUNPCK, 0, 64 },
 };
 /* clang-format on */
 
@@ -48,7 +50,7 @@ static __u16 truth_table(unsigned int code)
 	for (unsigned int flags = 0; flags <= FLAGS_ALL; flags++) {
 		int o = !!(flags & FLAG_O), c = !!(flags & FLAG_C), s = !!(flags & FLAG_S);
 		int z = !!(flags & FLAG_Z);
-		const int holds[] = { o, c, z, c | z, s, 0, s ^ o, (s ^ o) | z };
+		const int holds[] = { o, c, z, c | z, s, c & z, s ^ o, (s ^ o) | z };
 
 		table |= (holds[code / 2] ^ (code & 1)) << flags;
 	}
@@ -74,7 +76,8 @@ struct model model_of(const ZydisDecodedInstruction *insn)
 			return (struct model){ .op = OP_STOS };
 		break;
 	default:
-		return models[insn->mnemonic];
+		return models[insn->mnemonic].op ? models[insn->mnemonic]
+						 : vector_models[insn->mnemonic];
 	}
 	return (struct model){ .op = OP_UNDECODED };
 }

@@ -19,8 +19,10 @@ struct operands {
 	struct operand reads[ZYDIS_MAX_OPERAND_COUNT], writes[ZYDIS_MAX_OPERAND_COUNT];
 	unsigned int nr_reads, nr_writes;
 	unsigned int memory_bits;
-	bool vector;  /* it involves a vector register, or memory wider than a word */
-	bool foreign; /* it involves a register that is not modelled */
+	unsigned int vector_bits; /* of the widest vector register */
+	struct operand scalar;	  /* what a vector operation reads from a general register */
+	bool vector;		  /* it involves a vector register, or memory wider than a word */
+	bool foreign;		  /* it involves a register that is not modelled */
 };
 
 static const struct operand zero = { .slot = SLOT_ZERO, .bits = 64 };
@@ -46,6 +48,7 @@ static ZydisAccessedFlagsMask written_flags(const ZydisDecodedInstruction *insn)
 static bool does_nothing(const ZydisDecodedInstruction *insn)
 {
 	switch (insn->mnemonic) {
+	case ZYDIS_MNEMONIC_ENDBR64:
 	case ZYDIS_MNEMONIC_PAUSE:
 	case ZYDIS_MNEMONIC_LFENCE:
 	case ZYDIS_MNEMONIC_SFENCE:
@@ -78,6 +81,9 @@ static bool is_unbounded(const ZydisDecodedInstruction *insn)
 	case ZYDIS_CATEGORY_ENQCMD:
 	case ZYDIS_CATEGORY_UINTR:
 		return true;
+	case ZYDIS_CATEGORY_STRINGOP: /* Zydis leaves out that cmps and scas advance their pointers
+				       */
+		return !model_of(insn).op;
 	case ZYDIS_CATEGORY_SYSTEM:
 		return insn->mnemonic != ZYDIS_MNEMONIC_RDTSC;
 	default:
@@ -112,6 +118,9 @@ static bool place_register(const ZydisDecodedOperand *from, struct operand *to,
 	if (class >= ZYDIS_REGCLASS_XMM && class <= ZYDIS_REGCLASS_ZMM) {
 		to->slot = SLOT_VECTOR;
 		all->vector = true;
+		all->vector_bits =
+			MAX(all->vector_bits,
+			    ZydisRegisterClassGetWidth(ZYDIS_MACHINE_MODE_LONG_64, class));
 	} else if (class == ZYDIS_REGCLASS_MASK) {
 		to->slot = SLOT_K0;
 	} else if (class >= ZYDIS_REGCLASS_GPR8 && class <= ZYDIS_REGCLASS_GPR64) {
@@ -138,7 +147,7 @@ static bool place_register(const ZydisDecodedOperand *from, struct operand *to,
 		to->fields = 1 << FIELD_VVVV;
 		break;
 	case ZYDIS_OPERAND_ENCODING_IS4:
-		all->foreign = true;
+		form->layout |= LAYOUT_C_IN_IMMEDIATE;
 		break;
 	default:
 		to->slot += number;
@@ -213,7 +222,7 @@ static bool sort_operands(const ZydisDecodedOperand *operands, unsigned int nr,
 /* Operations on the stack and the instruction pointer know their hidden operands themselves. */
 static bool hides_operands(enum op op)
 {
-	return (op >= OP_BRANCH && op <= OP_POP) || op == OP_LEAVE || op == OP_MOVS ||
+	return (op >= OP_PUSH && op <= OP_RETURN) || op == OP_LEAVE || op == OP_MOVS ||
 	       op == OP_STOS;
 }
 
@@ -234,6 +243,8 @@ static bool complete_operands(const ZydisDecodedInstruction *insn, struct operan
 	if (insn->mnemonic == ZYDIS_MNEMONIC_INC || insn->mnemonic == ZYDIS_MNEMONIC_DEC) {
 		all->reads[all->nr_reads++] = one;
 		action->traits |= TRAIT_KEEPS_CARRY;
+	} else if (action->op == OP_BSF || action->op == OP_BSR) {
+		action->traits |= TRAIT_MAY_KEEP;
 	} else if (insn->mnemonic == ZYDIS_MNEMONIC_NEG) {
 		read_first(all, zero);
 	} else if (insn->meta.category == ZYDIS_CATEGORY_SETCC) {
@@ -254,13 +265,59 @@ static bool complete_operands(const ZydisDecodedInstruction *insn, struct operan
 	return true;
 }
 
-/* Whether the operation models the instruction with these operands too. */
-static bool fits(const ZydisDecodedInstruction *insn, const struct operands *all, enum op op)
+/* Leaves a vector operation with three vectors to read. */
+static void complete_vector_operands(struct model model, struct operands *all, struct form *form)
 {
-	if (all->foreign || all->nr_reads > MAX_READS || all->vector != (op > OP_VECTOR_UNKNOWN))
+	static const struct operand none = { .slot = SLOT_VECTOR_ZERO };
+	struct action *action = &form->action;
+
+	if (all->nr_reads && all->reads[all->nr_reads - 1].slot == SLOT_IMMEDIATE)
+		all->nr_reads--;
+	for (unsigned int i = 0; i < all->nr_reads; i++) {
+		if (all->reads[i].slot == SLOT_RAX) {
+			all->scalar = all->reads[i];
+			all->reads[i] = (struct operand){ .slot = SLOT_MEMORY };
+		}
+		if (all->reads[i].slot == SLOT_MEMORY)
+			action->traits |= TRAIT_VECTOR_LOAD;
+	}
+	if (model.op == OP_VECTOR_INSERT && all->memory_bits &&
+	    (all->writes[0].slot == SLOT_MEMORY || model.quirks & MODEL_LOAD_CLEARS))
+		action->op = OP_VECTOR_EXTRACT;
+	else if (all->nr_reads == 1 && model.quirks & MODEL_MERGES)
+		read_first(all, all->writes[0]);
+	else if (all->nr_reads == 1 && model.op >= OP_VECTOR_EXTRACT)
+		read_first(all, all->reads[0]);
+	if (model.quirks & MODEL_SWAPS) {
+		read_first(all, all->reads[1]);
+		all->nr_reads--;
+	}
+	while (all->nr_reads < MAX_READS)
+		all->reads[all->nr_reads++] = none;
+	if (!(model.detail & VECTOR_ELEMENT) &&
+	    (model.op == OP_VECTOR_MOVE || model.op == OP_VECTOR_LOGIC ||
+	     (model.op >= OP_VECTOR_ADD && model.op <= OP_VECTOR_COMPARE)))
+		action->traits |= TRAIT_BYTEWISE;
+	if (all->scalar.bits)
+		all->writes[all->nr_writes++] = all->scalar;
+}
+
+/* Whether the operation models the instruction with these operands too. */
+static bool fits(const ZydisDecodedInstruction *insn, const struct operands *all,
+		 struct model model)
+{
+	enum op op = model.op;
+
+	if (op == OP_UNDECODED || all->foreign)
 		return false;
-	if (op >= OP_BRANCH && op <= OP_LEAVE && hides_operands(op))
-		return insn->operand_width == 64;
+	if (op > OP_VECTOR_UNKNOWN)
+		return insn->raw.imm[0].size || !(model.quirks & MODEL_NEEDS_IMMEDIATE);
+	if (all->vector || all->nr_reads > MAX_READS)
+		return false;
+	/* Given a size prefix, AMD cuts the target of a branch to 16 bits and Intel does not. */
+	if (op <= OP_LEAVE && hides_operands(op))
+		return insn->raw.rex.W || !insn->raw.prefix_count ||
+		       insn->raw.prefixes[0].value != 0x66;
 	if (op >= OP_MUL && op <= OP_IDIV)
 		return insn->operand_width > 8;
 	if (op == OP_BSWAP)
@@ -273,6 +330,10 @@ static void set_slot(struct form *form, __u8 *slot, struct operand operand, bool
 {
 	*slot = vector && operand.slot == SLOT_MEMORY ? SLOT_VECTOR_MEMORY : operand.slot;
 	form->fields |= (__u64)operand.fields << 8 * (slot - &form->action.to);
+	if (operand.fields)
+		form->field_masks[__builtin_ctz(operand.fields)] = operand.slot == SLOT_VECTOR ? 31
+								   : operand.slot == SLOT_K0   ? 7
+											       : 15;
 }
 
 static void assign_slots(const struct operands *all, struct form *form)
@@ -304,12 +365,22 @@ static void assign_sizes(const ZydisDecodedInstruction *insn, const struct opera
 	unsigned int a_bits = all->nr_reads ? all->reads[0].bits : insn->operand_width;
 	unsigned int bits = all->nr_writes ? all->writes[0].bits : a_bits;
 
+	if (insn->meta.category == ZYDIS_CATEGORY_KMASK && action->detail) {
+		a_bits = action->detail;
+		bits = all->nr_writes ? bits : a_bits;
+	}
 	/* Mask registers are cleared above what is written, however little that is. */
 	if (action->to == SLOT_K0)
 		bits = 64;
+	if (action->op > OP_VECTOR_UNKNOWN)
+		bits = all->vector_bits;
+	if (action->op == OP_CRC32)
+		action->detail = all->reads[1].bits / 8;
 	action->size = bits / 8;
 	action->spare_bits = 64 - MIN(bits, 64);
 	action->a_spare_bits = 64 - MIN(a_bits, 64);
+	if (bits < 32 && action->to < SLOT_ZERO)
+		action->traits |= TRAIT_NARROW;
 }
 
 static void assign_flags(const ZydisDecodedInstruction *insn, struct action *action)
@@ -341,14 +412,34 @@ static void assign_layout(const ZydisDecodedInstruction *insn, const ZydisDecode
 			form->disp8_scale = operands[i].mem.disp.value / insn->raw.disp.value;
 }
 
-/* An instruction that only makes its outputs unknown. */
-static bool leave_unmodelled(struct operands *all, struct form *form)
+static void finish(const ZydisDecodedInstruction *insn, const struct operands *all,
+		   struct form *form)
 {
+	if (insn->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY && all->vector)
+		form->action.traits |= TRAIT_CLEARS_UPPER;
+	assign_slots(all, form);
+	assign_sizes(insn, all, &form->action);
+	assign_flags(insn, &form->action);
+}
+
+/* An instruction that only makes its outputs unknown. */
+static bool finish_unmodelled(const ZydisDecodedInstruction *insn, struct operands *all,
+			      struct form *form)
+{
+	if (all->nr_writes == 2 && (all->vector || all->writes[0].bits != all->writes[1].bits))
+		return false;
 	form->action.op = all->vector ? OP_VECTOR_UNKNOWN : OP_UNKNOWN;
 	form->action.detail = 0;
-	form->layout &= ~LAYOUT_CANCELS;
+	form->layout &= ~(LAYOUT_CANCELS | LAYOUT_C_IN_IMMEDIATE);
 	all->nr_reads = 0;
-	return all->nr_writes < 2 || (!all->vector && all->writes[0].bits == all->writes[1].bits);
+	/* These do nothing in a task that has no shadow stack. */
+	if (insn->meta.category == ZYDIS_CATEGORY_CET)
+		form->action.traits |= TRAIT_MAY_KEEP;
+	finish(insn, all, form);
+	/* What writes nothing else writes flags, though Zydis does not say so of vtestps. */
+	if (all->vector && !all->nr_writes)
+		form->action.flags = FLAGS_ALL;
+	return true;
 }
 
 bool form_translate(const ZydisDecodedInstruction *insn, const ZydisDecodedOperand *operands,
@@ -363,8 +454,10 @@ bool form_translate(const ZydisDecodedInstruction *insn, const ZydisDecodedOpera
 		return true;
 	}
 	*form = (struct form){ .action = { .op = model.op, .detail = model.detail },
-			       .layout = model.layout };
+			       .layout = model.quirks & MODEL_CANCELS ? LAYOUT_CANCELS : 0 };
 	assign_layout(insn, operands, form);
+	if (insn->mnemonic == ZYDIS_MNEMONIC_VMOVDQU8)
+		form->layout |= LAYOUT_MASKS_BYTES;
 	if (does_nothing(insn)) {
 		form->action.op = OP_MOVE;
 		assign_slots(&all, form);
@@ -377,17 +470,13 @@ bool form_translate(const ZydisDecodedInstruction *insn, const ZydisDecodedOpera
 		return false;
 	/* A register's bit number reaches beyond the memory operand. */
 	if (model.op >= OP_BT && model.op <= OP_BTC && all.memory_bits && !form->immediate_size)
-		model.op = OP_UNDECODED, hides = all.nr_writes;
-	if (model.op && fits(insn, &all, model.op)) {
-		if (!complete_operands(insn, &all, form))
-			return false;
-	} else if (hides || !leave_unmodelled(&all, form)) {
+		return !all.nr_writes && finish_unmodelled(insn, &all, form);
+	if (!fits(insn, &all, model))
+		return !hides && finish_unmodelled(insn, &all, form);
+	if (model.op > OP_VECTOR_UNKNOWN)
+		complete_vector_operands(model, &all, form);
+	else if (!complete_operands(insn, &all, form))
 		return false;
-	}
-	if (insn->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY && all.vector)
-		form->action.traits |= TRAIT_CLEARS_UPPER;
-	assign_slots(&all, form);
-	assign_sizes(insn, &all, &form->action);
-	assign_flags(insn, &form->action);
+	finish(insn, &all, form);
 	return true;
 }
