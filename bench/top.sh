@@ -3,7 +3,7 @@
 . "$(dirname "$0")/common.bash"
 need_root
 
-SECONDS_TIMED=${SECONDS_TIMED:-20}
+SECONDS_UNTIMED=5 SECONDS_TIMED=45
 
 pane() {
 	tmux -S "$WORK/tmux" -f /dev/null "$@"
@@ -26,7 +26,7 @@ watch_top() {
 	done
 	# shellcheck disable=SC2086
 	pane send-keys $1
-	sleep 3
+	sleep "$SECONDS_UNTIMED"
 	before=$(cpu_ticks "$top")
 	sleep "$SECONDS_TIMED"
 	awk -v ticks=$(($(cpu_ticks "$top") - before)) -v all=$((SECONDS_TIMED * $(getconf CLK_TCK))) \

@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -38,6 +40,7 @@ struct session {
 	struct top *top;
 	struct top_wishes wishes;
 	int epoll_fd, stop_fd, resize_fd;
+	uint64_t due_ns, last_cost_ns; /* of the next and of the last refresh */
 };
 
 static error_t parse_top(int key, char *arg, struct argp_state *state)
@@ -87,8 +90,8 @@ static int session_open(struct session *session)
 	return 0;
 }
 
-/* Handles whatever wakes it within the timeout. Returns whether anything did. */
-static bool session_wait(struct session *session, int timeout_ms)
+/* Handles whatever wakes it within the timeout. */
+static void session_wait(struct session *session, int timeout_ms)
 {
 	struct epoll_event events[NR_WAKERS];
 	struct signalfd_siginfo signal;
@@ -102,7 +105,6 @@ static bool session_wait(struct session *session, int timeout_ms)
 		else if (read(session->resize_fd, &signal, sizeof(signal)) > 0)
 			screen_resize();
 	}
-	return nr > 0;
 }
 
 static void browse(struct session *session)
@@ -113,61 +115,91 @@ static void browse(struct session *session)
 	}
 }
 
-static int show_recent(struct session *session, struct top_feed *feed)
+static int show(struct session *session, struct top_feed *feed, bool takes_samples)
 {
 	top_show(session->top, NULL);
+	if (takes_samples)
+		top_feed_update(feed);
 
-	int err = top_feed_update(feed);
+	int err = top_feed_resolve(feed, session->wishes.source_lines);
 
+	session->wishes.source_lines = false;
 	top_show(session->top, err ? NULL : feed->shown);
 	return err;
 }
 
-/* The seconds until the next refresh, which the screen tells if a large profile stretches them. */
-static uint64_t pace(struct session *session, uint64_t cost_ns)
+/* With that of the children that read binaries. */
+static uint64_t own_cpu_ns(void)
 {
-	uint64_t seconds = MIN(1 + cost_ns * REFRESH_BUDGET / NS_PER_S, LONGEST_REFRESH_S);
-	g_autofree char *state = g_strdup_printf("live, every %u s", (unsigned int)seconds);
+	struct rusage children;
+	struct timeval sum;
+
+	getrusage(RUSAGE_CHILDREN, &children);
+	timeradd(&children.ru_utime, &children.ru_stime, &sum);
+	return clock_ns(CLOCK_PROCESS_CPUTIME_ID) + sum.tv_sec * NS_PER_S + sum.tv_usec * 1000;
+}
+
+/* Shows the newest samples, and says on the screen if a large profile stretches the interval. */
+static int refresh_view(struct session *session, struct top_feed *feed)
+{
+	uint64_t before_ns = own_cpu_ns();
+	int err = show(session, feed, true);
+	uint64_t cost_ns = own_cpu_ns() - before_ns;
+	/* One dear refresh is only the reading of new source lines. */
+	uint64_t usual_ns = MIN(cost_ns, session->last_cost_ns);
+	unsigned int seconds = MIN(1 + usual_ns * REFRESH_BUDGET / NS_PER_S, LONGEST_REFRESH_S);
+	g_autofree char *state = g_strdup_printf("live, every %u s", seconds);
 
 	top_set_state(session->top, seconds > 1 ? state : "live", true);
-	return seconds;
+	session->last_cost_ns = cost_ns;
+	session->due_ns += seconds * NS_PER_S;
+	return err;
+}
+
+static int keep_up(struct session *session, struct top_feed *feed, uint64_t now_ns)
+{
+	struct top_wishes *wishes = &session->wishes;
+
+	if (wishes->restart) {
+		top_show(session->top, NULL);
+		top_feed_restart(feed);
+		wishes->restart = false;
+		session->due_ns = now_ns + NS_PER_S;
+	} else if (wishes->source_lines) {
+		return show(session, feed, false);
+	} else if (now_ns >= session->due_ns) {
+		session->due_ns = now_ns + (wishes->pause ? NS_PER_S : 0);
+		return wishes->pause ? 0 : refresh_view(session, feed);
+	}
+	return 0;
 }
 
 /* Until the user quits or time is up (1), or the target is gone (0). */
 static int follow(struct session *session, struct top_feed *feed, uint64_t duration_ns)
 {
-	struct top_wishes *wishes = &session->wishes;
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), due_ns = now_ns + NS_PER_S;
-	uint64_t end_ns = duration_ns ? now_ns + duration_ns : UINT64_MAX, last_cost_ns = 0;
-	int alive = 1;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t end_ns = duration_ns ? now_ns + duration_ns : UINT64_MAX;
 
-	pace(session, 0);
-	while (alive > 0 && !wishes->quit && now_ns < end_ns) {
+	session->due_ns = now_ns + NS_PER_S;
+	top_set_state(session->top, "live", true);
+	for (;;) {
+		uint64_t wake_ns = CLAMP(session->due_ns, now_ns, end_ns);
+
 		top_draw(session->top);
-		alive = capture_poll(feed->capture, (MIN(due_ns, end_ns) - now_ns) / NS_PER_MS + 1,
-				     session->epoll_fd);
+
+		int alive = capture_poll(feed->capture, (int)((wake_ns - now_ns) / NS_PER_MS + 1),
+					 session->epoll_fd);
+
 		session_wait(session, 0);
 		now_ns = clock_ns(CLOCK_MONOTONIC);
-		if (wishes->restart) {
-			top_show(session->top, NULL);
-			top_feed_restart(feed);
-			wishes->restart = false;
-			due_ns = now_ns + NS_PER_S;
-		} else if (now_ns >= due_ns && wishes->pause) {
-			due_ns = now_ns + NS_PER_S;
-		} else if (now_ns >= due_ns && alive > 0) {
-			uint64_t before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-			int err = show_recent(session, feed);
-			uint64_t cost_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - before_ns;
+		if (alive <= 0 || session->wishes.quit || now_ns >= end_ns)
+			return alive;
 
-			if (err)
-				return err;
-			/* One dear refresh is only the reading of new symbols. */
-			due_ns = now_ns + pace(session, MIN(cost_ns, last_cost_ns)) * NS_PER_S;
-			last_cost_ns = cost_ns;
-		}
+		int err = keep_up(session, feed, now_ns);
+
+		if (err)
+			return err;
 	}
-	return alive;
 }
 
 static int watch(struct session *session, struct top_feed *feed, uint64_t duration_ns)
@@ -178,8 +210,9 @@ static int watch(struct session *session, struct top_feed *feed, uint64_t durati
 		return alive < 0 ? alive : 0;
 	capture_stop(feed->capture);
 	top_set_state(session->top, alive ? "time is up" : "the target has exited", false);
+	session->wishes.source_lines = true;
 
-	int err = show_recent(session, feed);
+	int err = show(session, feed, true);
 
 	if (!err)
 		browse(session);

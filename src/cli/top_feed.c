@@ -15,6 +15,13 @@
  */
 #define SPAN_NS (15 * NS_PER_S)
 
+/*
+ * The lines of one new function can cost the unpacking of a library's whole DWARF, and latecomers
+ * are mostly cold, so they are read after gaps that double.
+ */
+#define SHORTEST_LINES_GAP_NS (4 * NS_PER_S)
+#define LONGEST_LINES_GAP_NS (30 * NS_PER_S)
+
 #define NR_STREAMS 3
 
 /* A command that shared the terminal would write over the screen and take the keys. */
@@ -77,7 +84,7 @@ void top_feed_deinit(struct top_feed *feed)
 	capture_free(feed->capture);
 }
 
-int top_feed_update(struct top_feed *feed)
+void top_feed_update(struct top_feed *feed)
 {
 	struct profile *recent = capture_take(feed->capture);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -85,9 +92,7 @@ int top_feed_update(struct top_feed *feed)
 	if (!feed->shown) {
 		feed->shown = recent;
 		feed->next_since_ns = now_ns;
-		return profile_resolve(feed->shown, feed->resolve);
-	}
-	if (now_ns - feed->next_since_ns < SPAN_NS) {
+	} else if (now_ns - feed->next_since_ns < SPAN_NS) {
 		profile_merge(feed->shown, recent);
 		if (feed->next)
 			profile_merge(feed->next, recent);
@@ -101,11 +106,26 @@ int top_feed_update(struct top_feed *feed)
 		feed->next = recent;
 		feed->next_since_ns = now_ns;
 	}
-	return profile_resolve(feed->shown, feed->resolve);
+}
+
+int top_feed_resolve(struct top_feed *feed, bool needs_lines)
+{
+	struct resolve_opts opts = *feed->resolve;
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (!needs_lines && now_ns < feed->lines_due_ns) {
+		opts.want &= WANT_CODE;
+	} else if (feed->shown->samples) {
+		feed->lines_gap_ns =
+			CLAMP(2 * feed->lines_gap_ns, SHORTEST_LINES_GAP_NS, LONGEST_LINES_GAP_NS);
+		feed->lines_due_ns = now_ns + feed->lines_gap_ns;
+	}
+	return profile_resolve(feed->shown, &opts);
 }
 
 void top_feed_restart(struct top_feed *feed)
 {
 	profile_free(capture_take(feed->capture));
 	forget(feed);
+	feed->lines_due_ns = feed->lines_gap_ns = 0;
 }

@@ -150,6 +150,7 @@ static void open_listing(struct top *top)
 		log_note("No function is known here, so there is no code to show; see --binary.");
 	} else if (row) {
 		top->listing = top_listing_new(row, tabs[top->tab]);
+		top->wishes->source_lines = true;
 		load(top);
 	}
 }

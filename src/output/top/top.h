@@ -6,9 +6,10 @@
 
 #define TOP_VIEWS ANNOTATE_VIEWS
 
-/* What the user has asked of the caller, who clears `restart` when it is done. */
+/* What the user has asked of the caller, who clears the last two when they are done. */
 struct top_wishes {
-	bool quit, pause, restart;
+	bool quit, pause;
+	bool restart, source_lines;
 };
 
 /* The arguments must outlive the result. Until it is freed, messages appear on the screen. */
