@@ -35,6 +35,11 @@ static double window_ns(uint32_t nr_blocks, enum trigger trigger, unsigned int c
 								   .nr_entries = SYNTHETIC_DEPTH });
 		spent_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 	}
+
+	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	profile_free(collector_take(collector));
+	spent_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 	collector_free(collector);
 	processes_free(processes);
 	binary_unref(mapping.binary);

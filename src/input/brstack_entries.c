@@ -3,8 +3,6 @@
 
 #include "input/brstack_fields.h"
 
-#define MAX_CYCLES 0xffff
-
 /* A digit's value + 1. */
 static const uint8_t hex_digits[256] = {
 	['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
@@ -66,7 +64,7 @@ static inline const char *parse_flags(const char *at, uint64_t *flags)
 	if (!at || *at != '/')
 		return at;
 	while ((uint8_t)(*++at - '0') < 10)
-		cycles = MIN(cycles * 10 + *at - '0', MAX_CYCLES);
+		cycles = MIN(cycles * 10 + *at - '0', ENTRY_MAX_CYCLES);
 	*flags |= cycles << ENTRY_CYCLES_SHIFT;
 	if (*at != '/')
 		return at;

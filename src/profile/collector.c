@@ -1,20 +1,18 @@
 #include "profile/collector.h"
 
-#include "profile/paths.h"
+#include "profile/courses.h"
 #include "profile/runs.h"
-
-#define MAX_CYCLES 0xffffULL
-#define NR_PAIR_HINTS (1 << 19)
 
 struct collector {
 	struct run_cache cache; /* first, so that its sets fall on cache lines */
 	struct scenes scenes;
 	struct profile *profile;
 	unsigned int collect;
-	uint32_t *pair_hints; /* indexes of pair rows */
+	struct courses courses;
 
 	/* Of the window in hand. */
 	struct scene *scene;
+	struct window taken;
 	struct branch_entry kept[WINDOW_MAX_ENTRIES];
 	uint32_t runs[WINDOW_MAX_ENTRIES];
 };
@@ -30,7 +28,7 @@ struct collector *collector_new(const struct processes *processes, unsigned int 
 	struct collector *collector = g_aligned_alloc0(1, sizeof(*collector), 64);
 
 	collector->collect = collect;
-	collector->pair_hints = g_new0(uint32_t, NR_PAIR_HINTS);
+	courses_init(&collector->courses, collect & COLLECT_PATHS);
 	run_cache_init(&collector->cache);
 	scenes_init(&collector->scenes, processes);
 	begin_profile(collector);
@@ -43,7 +41,7 @@ void collector_free(struct collector *collector)
 		return;
 	profile_free(collector->profile);
 	scenes_deinit(&collector->scenes);
-	g_free(collector->pair_hints);
+	courses_deinit(&collector->courses);
 	g_aligned_free(collector);
 }
 
@@ -56,6 +54,8 @@ struct profile *collector_take(struct collector *collector)
 {
 	struct profile *profile = collector->profile;
 
+	run_cache_flush(&collector->cache, profile);
+	courses_flush(&collector->courses, profile);
 	begin_profile(collector);
 	return profile;
 }
@@ -95,7 +95,7 @@ static inline void *row_for(struct collector *collector, enum table_id id, const
 }
 
 /* Leaves out branches that were not taken, or only speculatively. Their cycles pass to the next. */
-static void keep_taken(struct collector *collector, struct window *window)
+static const struct window *keep_taken(struct collector *collector, const struct window *window)
 {
 	struct branch_entry *end = collector->kept + WINDOW_MAX_ENTRIES, *kept = end;
 	uint64_t cycles = 0, wrong_path = 0, not_taken = 0;
@@ -110,45 +110,17 @@ static void keep_taken(struct collector *collector, struct window *window)
 			not_taken++;
 		} else {
 			*--kept = *entry;
-			kept->flags &= ~(MAX_CYCLES << ENTRY_CYCLES_SHIFT);
-			kept->flags |= MIN(cycles, MAX_CYCLES) << ENTRY_CYCLES_SHIFT;
+			kept->flags &= ~(ENTRY_MAX_CYCLES << ENTRY_CYCLES_SHIFT);
+			kept->flags |= MIN(cycles, ENTRY_MAX_CYCLES) << ENTRY_CYCLES_SHIFT;
 			cycles = 0;
 		}
 	}
 	tally(collector, TALLY_DISCARDED, "wrong_path", wrong_path);
 	tally(collector, TALLY_DISCARDED, "not_taken", not_taken);
-	window->entries = kept;
-	window->nr_entries = end - kept;
-}
-
-/*
- * The runs of a window mostly have neighbouring indexes, so their hints share a few cache lines,
- * where the table's slots would take one each. A wrong hint costs only the usual look-up.
- */
-static void add_pairs(struct collector *collector, const struct window *window, uint64_t sample)
-{
-	struct table *pairs = &collector->profile->tables[TABLE_PAIRS];
-	uint32_t first_hint = table_hash(TABLE_KEY(sample));
-	uint64_t period = window->period, dropped = 0;
-
-	for (uint32_t i = 0; i < window->nr_entries; i++) {
-		uint32_t run = collector->runs[i];
-		uint32_t *hint = &collector->pair_hints[(first_hint + run) % NR_PAIR_HINTS];
-		struct pair_row *pair =
-			*hint < pairs->nr ? (struct pair_row *)pairs->rows + *hint : NULL;
-
-		if (G_UNLIKELY(!pair || pair->run != run || pair->sample != sample)) {
-			pair = TABLE_GET(pairs, run, sample);
-			if (!pair) {
-				dropped++;
-				continue;
-			}
-			*hint = pair - (struct pair_row *)pairs->rows;
-		}
-		pair->count++;
-		pair->weight += period;
-	}
-	tally_dropped(collector, TABLE_PAIRS, dropped);
+	collector->taken = *window;
+	collector->taken.entries = kept;
+	collector->taken.nr_entries = end - kept;
+	return &collector->taken;
 }
 
 static void add_stop(struct collector *collector, const struct window *window, uint64_t sample)
@@ -228,31 +200,32 @@ static bool add_window(struct collector *collector, const struct window *window,
 	tally_dropped(collector, TABLE_RUNS, dropped);
 	if (dropped || !sample)
 		return false;
-	if (collector->collect & COLLECT_PAIRS &&
-	    (stream->ahead || stream->trigger != TRIGGER_TAKEN_BRANCHES))
-		add_pairs(collector, window, sample);
-	if (collector->collect & COLLECT_PATHS)
-		paths_add(collector->profile, collector->runs, window->nr_entries, frame,
-			  window->period);
+
+	bool paired = collector->collect & COLLECT_PAIRS &&
+		      (stream->ahead || stream->trigger != TRIGGER_TAKEN_BRANCHES);
+
+	courses_add(&collector->courses, collector->profile,
+		    &(struct course){ paired ? sample : 0, frame, collector->runs,
+				      window->nr_entries, 1, window->period });
 	return true;
 }
 
 bool collector_add(struct collector *collector, const struct window *given)
 {
 	struct profile *profile = collector->profile;
-	struct window window = *given;
+	const struct window *window = given;
 	uint64_t cycles = 0, all_flags = 0;
 
 #pragma GCC unroll 8
-	for (size_t i = 0; i < window.nr_entries; i++) {
-		cycles += window.entries[i].flags & MAX_CYCLES << ENTRY_CYCLES_SHIFT;
-		all_flags |= window.entries[i].flags;
+	for (size_t i = 0; i < given->nr_entries; i++) {
+		cycles += given->entries[i].flags & ENTRY_MAX_CYCLES << ENTRY_CYCLES_SHIFT;
+		all_flags |= given->entries[i].flags;
 	}
 	if (all_flags & (ENTRY_NOT_TAKEN | ENTRY_WRONG_PATH))
-		keep_taken(collector, &window);
-	collector->scene = scene_of(&collector->scenes, &window);
+		window = keep_taken(collector, given);
+	collector->scene = scene_of(&collector->scenes, window);
 
-	bool fitted = add_window(collector, &window, all_flags & ENTRY_ABORT);
+	bool fitted = add_window(collector, window, all_flags & ENTRY_ABORT);
 
 	profile->samples++;
 	profile->entries += given->nr_entries;

@@ -23,7 +23,7 @@ void collector_free(struct collector *collector);
  */
 bool collector_add(struct collector *collector, const struct window *window);
 
-/* The profile so far, which stays the collector's. */
+/* The profile so far, which stays the collector's. Its runs, pairs and paths lag behind. */
 struct profile *collector_profile(struct collector *collector);
 /* Hands the profile to the caller and starts an empty one. */
 struct profile *collector_take(struct collector *collector);

@@ -49,15 +49,14 @@ static void fold(const struct table *table, const uint32_t *runs, uint32_t nr, s
 	}
 }
 
-void paths_add(struct profile *profile, const uint32_t *runs, uint32_t nr, uint64_t frame,
-	       uint64_t weight)
+void paths_add(struct profile *profile, const struct course *course)
 {
 	struct table *steps = &profile->tables[TABLE_STEPS];
 	struct path_row *row = NULL;
 	struct path path = { 0 };
 	uint64_t step = 0;
 
-	fold(&profile->tables[TABLE_RUNS], runs, nr, &path);
+	fold(&profile->tables[TABLE_RUNS], course->runs, course->nr_runs, &path);
 	if (!path.depth)
 		return;
 	for (uint32_t i = 0; i < path.depth && (step || !i); i++) {
@@ -66,13 +65,13 @@ void paths_add(struct profile *profile, const uint32_t *runs, uint32_t nr, uint6
 		step = next ? next - (struct step_row *)steps->rows + 1 : 0;
 	}
 	if (step)
-		row = TABLE_GET(&profile->tables[TABLE_PATHS], step, frame, path.links);
+		row = TABLE_GET(&profile->tables[TABLE_PATHS], step, course->frame, path.links);
 	if (!row) {
-		profile_tally(profile, TALLY_DROPPED, schema_of(TABLE_PATHS)->name, 1);
+		profile_tally(profile, TALLY_DROPPED, schema_of(TABLE_PATHS)->name, course->count);
 		return;
 	}
-	row->count++;
-	row->weight += weight;
+	row->count += course->count;
+	row->weight += course->weight;
 	for (uint32_t i = 0; i < path.depth; i++)
-		row->passes[i] += path.passes[i];
+		row->passes[i] += path.passes[i] * course->count;
 }

@@ -1,7 +1,7 @@
 /* The paths that windows took, with loops folded, for the history view. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/courses.h"
 
 #define MAX_STEPS (1 << 17)
 #define MAX_PATHS (1 << 15)
@@ -30,6 +30,4 @@ struct path_row {
 
 extern const struct column step_columns[], path_columns[];
 
-/* Adds one window, given as the index + 1 of each of its runs, nearest to the sample first. */
-void paths_add(struct profile *profile, const uint32_t *runs, uint32_t nr, uint64_t frame,
-	       uint64_t weight);
+void paths_add(struct profile *profile, const struct course *course);

@@ -42,6 +42,11 @@ const struct process *processes_find(const struct processes *processes, pid_t pi
 	return g_hash_table_lookup(processes->by_pid, GINT_TO_POINTER(pid));
 }
 
+uint64_t processes_version(const struct processes *processes)
+{
+	return processes->last_version;
+}
+
 /* The process, made if need be, that the caller is about to change. */
 static struct process *change(struct processes *processes, pid_t pid)
 {
@@ -164,5 +169,6 @@ void processes_exec(struct processes *processes, pid_t pid)
 
 void processes_exit(struct processes *processes, pid_t pid)
 {
+	processes->last_version++;
 	g_hash_table_remove(processes->by_pid, GINT_TO_POINTER(pid));
 }

@@ -36,6 +36,9 @@ void processes_fork(struct processes *processes, pid_t parent, pid_t child);
 void processes_exec(struct processes *processes, pid_t pid);
 void processes_exit(struct processes *processes, pid_t pid);
 
+/* Changes whenever any process does. */
+uint64_t processes_version(const struct processes *processes);
+
 /* NULL if nothing is known of it. */
 const struct process *processes_find(const struct processes *processes, pid_t pid);
 const struct mapping *process_mapping(const struct process *process, uint64_t runtime_addr);

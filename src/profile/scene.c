@@ -34,15 +34,12 @@ static uint32_t add_context(struct profile *profile, const struct window *window
 	return profile_add_context(profile, &context);
 }
 
-struct scene *scene_of(struct scenes *scenes, const struct window *window)
+static void renew(struct scenes *scenes, struct scene *scene, const struct window *window)
 {
 	const struct process *process = processes_find(scenes->processes, window->pid);
 	const struct process *kernel = processes_find(scenes->processes, KERNEL_PID);
 	uint64_t process_version = process ? process->version : 0;
 	uint64_t kernel_version = kernel ? kernel->version : 0;
-	uint32_t hash = table_hash(TABLE_KEY(window->pid ^ (uintptr_t)window->stream << 16 ^
-					     (uintptr_t)window->core_type));
-	struct scene *scene = &scenes->recent[hash % NR_SCENES];
 
 	if (scene->stream != window->stream || scene->core_type != window->core_type ||
 	    scene->process_version != process_version || scene->kernel_version != kernel_version)
@@ -57,6 +54,20 @@ struct scene *scene_of(struct scenes *scenes, const struct window *window)
 			.context = add_context(scenes->profile, window, process),
 			.scenes = scenes,
 		};
+	scene->pid = window->pid;
+	scene->checked_version = processes_version(scenes->processes);
+}
+
+struct scene *scene_of(struct scenes *scenes, const struct window *window)
+{
+	uint32_t hash = table_hash(TABLE_KEY(window->pid ^ (uintptr_t)window->stream << 16 ^
+					     (uintptr_t)window->core_type));
+	struct scene *scene = &scenes->recent[hash % NR_SCENES];
+
+	if (scene->stream != window->stream || scene->core_type != window->core_type ||
+	    scene->pid != window->pid ||
+	    scene->checked_version != processes_version(scenes->processes))
+		renew(scenes, scene, window);
 	return scene;
 }
 

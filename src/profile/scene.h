@@ -4,7 +4,7 @@
 #include "profile/processes.h"
 #include "profile/window.h"
 
-#define NR_SCENES 256
+#define NR_SCENES 1024
 
 /* A range of run-time addresses that become locations by adding one number. */
 struct span {
@@ -17,6 +17,9 @@ struct scene {
 	const char *core_type;
 	const struct process *process, *kernel;
 	uint64_t process_version, kernel_version;
+	/* For whom, and at what processes_version(), those were last found to hold. */
+	pid_t pid;
+	uint64_t checked_version;
 
 	uint64_t serial; /* never used twice */
 	uint32_t context;

@@ -15,7 +15,8 @@ struct branch_entry {
 #define ENTRY_PREDICTED (1ULL << 1)
 #define ENTRY_ABORT (1ULL << 3)
 #define ENTRY_CYCLES_SHIFT 4
-#define ENTRY_CYCLES(flags) ((flags) >> ENTRY_CYCLES_SHIFT & 0xffff)
+#define ENTRY_MAX_CYCLES 0xffffULL
+#define ENTRY_CYCLES(flags) ((flags) >> ENTRY_CYCLES_SHIFT & ENTRY_MAX_CYCLES)
 #define ENTRY_SPECULATION (3ULL << 24)
 #define ENTRY_WRONG_PATH (1ULL << 24)
 #define ENTRY_NOT_TAKEN (1ULL << 33)

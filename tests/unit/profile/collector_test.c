@@ -1,6 +1,7 @@
 #include "support/unit.h"
 
 #include "profile/collector.h"
+#include "profile/paths.h"
 #include "support/accounts.h"
 
 #define BASE 0x400000
@@ -97,9 +98,12 @@ static void hot_entries_follow_a_new_mapping(void **state)
 			map(bench, 0, "/other");
 		add_laps(bench, 32, BASE);
 	}
-	table_for_each(const struct run_row, run,
-		       &collector_profile(bench->collector)->tables[TABLE_RUNS])
+
+	struct profile *profile = collector_take(bench->collector);
+
+	table_for_each(const struct run_row, run, &profile->tables[TABLE_RUNS])
 		counts[loc_binary(run->end)] += run->count;
+	profile_free(profile);
 	assert_int_equal(counts[1], 20 * 32);
 	assert_int_equal(counts[2], 10 * 32);
 }
@@ -115,10 +119,35 @@ static void full_tables_count_what_they_drop(void **state)
 	for (uint64_t i = 0; i < 5; i++)
 		assert_int_equal(add_laps(bench, 10, BASE + 16 * i), i < 2);
 	assert_true(add_laps(bench, 10, BASE));
+	profile = collector_take(bench->collector);
 	assert_int_equal(profile_tallied(profile, TALLY_DROPPED, "runs"), 30);
 	assert_int_equal(profile_tallied(profile, TALLY_DROPPED, "samples"), 2);
 	assert_int_equal(profile_tallied(profile, TALLY_DROPPED, "pairs"), 10);
-	assert_null(accounts_fault(collector_profile(bench->collector)));
+	assert_null(accounts_fault(profile));
+	profile_free(profile);
+}
+
+/* Only courses of up to COURSE_DEPTH are held back. */
+static void held_courses_add_up_like_others(void **state)
+{
+	struct bench *bench = *state;
+
+	for (uint32_t depth = COURSE_DEPTH - 1; depth <= COURSE_DEPTH + 1; depth++) {
+		for (int i = 0; i < 300; i++)
+			add_laps(bench, depth, BASE);
+
+		struct profile *profile = collector_take(bench->collector);
+		const struct path_row *path = table_row(&profile->tables[TABLE_PATHS], 0);
+		const struct pair_row *pair = table_row(&profile->tables[TABLE_PAIRS], 0);
+
+		assert_int_equal(profile->tables[TABLE_PATHS].nr, 1);
+		assert_int_equal(path->count, 300);
+		assert_int_equal(path->weight, 3000);
+		assert_int_equal(path->passes[0], 300 * (depth - 1));
+		assert_int_equal(pair->count, 300 * (depth - 1));
+		assert_int_equal(pair->weight, 3000 * (depth - 1));
+		profile_free(profile);
+	}
 }
 
 /* What the rows of one (start, end, to) must add up to, by the plainest means. */
@@ -219,6 +248,7 @@ int main(void)
 						tear_down),
 		cmocka_unit_test_setup_teardown(full_tables_count_what_they_drop, set_up,
 						tear_down),
+		cmocka_unit_test_setup_teardown(held_courses_add_up_like_others, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(caches_change_no_sum, set_up, tear_down),
 	};
 
