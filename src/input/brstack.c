@@ -78,7 +78,8 @@ static pid_t process_of(const struct reader *reader, const struct sample_heading
 {
 	if (!heading->has_pid)
 		return reader->last_mapper;
-	if (heading->pid <= 0 || heading->pid != heading->tid || heading->pid == reader->last_mapper)
+	if (heading->pid <= 0 || heading->pid != heading->tid ||
+	    heading->pid == reader->last_mapper)
 		return heading->pid;
 
 	pid_t pid = threads_pid(&reader->recording.threads, heading->tid);

@@ -2,59 +2,126 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <string.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Chunks are reused, since fresh memory would cost a page fault for every five samples. */
-static struct chunk *chunk_new(struct feed *feed)
-{
-	struct chunk *chunk = feed->spares;
+#define BUFFER_BYTES (2 * FEED_MAX_NEED)
+/* A file is mapped a huge page at a time, so that little of it counts as our memory. */
+#define MAP_STEP (2 << 20)
 
-	if (chunk)
-		feed->spares = chunk->next_spare;
-	else
-		chunk = g_new(struct chunk, 1);
+static void use_chunk(struct feed *feed, struct chunk *chunk)
+{
+	struct chunk *old = feed->chunk;
+
 	chunk->feed = feed;
 	chunk->references = 1;
-	feed->chunks_in_use++;
-	return chunk;
+	feed->bytes_in_use += chunk->size;
+	feed->chunk = chunk;
+	if (old)
+		chunk_release(old);
+}
+
+/* Buffers are reused, since fresh memory would cost a page fault for every five samples. */
+static void use_new_buffer(struct feed *feed)
+{
+	struct chunk *chunk = feed->spares;
+	size_t left = feed_left(feed);
+
+	if (chunk) {
+		feed->spares = chunk->next_spare;
+	} else {
+		chunk = g_malloc(sizeof(*chunk) + BUFFER_BYTES + 1);
+		*chunk = (struct chunk){ .bytes = (uint8_t *)(chunk + 1), .size = BUFFER_BYTES };
+	}
+	if (left)
+		memcpy(chunk->bytes, feed->at, left);
+	feed->at = chunk->bytes;
+	feed->end = chunk->bytes + left;
+	use_chunk(feed, chunk);
 }
 
 void chunk_release(struct chunk *chunk)
 {
 	if (--chunk->references)
 		return;
-	chunk->next_spare = chunk->feed->spares;
-	chunk->feed->spares = chunk;
-	chunk->feed->chunks_in_use--;
+	chunk->feed->bytes_in_use -= chunk->size;
+	if (chunk->mapped) {
+		munmap(chunk->bytes, chunk->size);
+		g_free(chunk);
+	} else {
+		chunk->next_spare = chunk->feed->spares;
+		chunk->feed->spares = chunk;
+	}
 }
 
 void feed_init(struct feed *feed, int fd)
 {
-	*feed = (struct feed){ .fd = fd };
-	feed->chunk = chunk_new(feed);
-	feed->at = feed->end = feed->chunk->bytes;
+	*feed = (struct feed){ .fd = fd, .base = lseek(fd, 0, SEEK_CUR), .ended = fd < 0 };
+	use_new_buffer(feed);
 }
 
 void feed_deinit(struct feed *feed)
 {
+	if (feed->chunk->mapped)
+		signal(SIGBUS, SIG_DFL);
 	chunk_release(feed->chunk);
 	for (struct chunk *chunk; (chunk = feed->spares); g_free(chunk))
 		feed->spares = chunk->next_spare;
 }
 
+/* Maps the bytes from this offset of the input on. Returns false with errno set. */
+static bool map_from(struct feed *feed, uint64_t offset)
+{
+	off_t position = feed->base + (off_t)offset, start = position - position % MAP_STEP;
+	size_t size = MIN(feed->file_size - start, MAP_STEP + FEED_MAX_NEED);
+	uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, feed->fd, start);
+	struct chunk chunk = { .bytes = bytes, .size = size, .mapped = true };
+
+	if (bytes == MAP_FAILED)
+		return false;
+	feed->at = bytes + (position - start);
+	feed->end = bytes + size;
+	feed->end_offset = offset + feed_left(feed);
+	feed->ended = start + (off_t)size == feed->file_size;
+	use_chunk(feed, g_memdup2(&chunk, sizeof(chunk)));
+	return true;
+}
+
+/* A fault is the only way that a mapped file has of failing, and there is no going on from one. */
+static void on_fault(int number G_GNUC_UNUSED)
+{
+	static const char message[] = "cycbpf: the recording shrank or failed while it was read\n";
+
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+void feed_map(struct feed *feed)
+{
+	struct stat status;
+
+	if (feed->base < 0)
+		return;
+	feed->file_size = fstat(feed->fd, &status) ? 0 : status.st_size;
+	if (feed->file_size > feed->base && map_from(feed, 0)) {
+		signal(SIGBUS, on_fault);
+		return;
+	}
+	/* Not every file system can map. */
+	feed->at = feed->end;
+	use_new_buffer(feed);
+	feed->end_offset = 0;
+	feed->ended = lseek(feed->fd, feed->base, SEEK_SET) < 0;
+}
+
 uint8_t *feed_room(struct feed *feed, size_t *size)
 {
-	if (feed->end == feed->chunk->bytes + CHUNK_BYTES) {
-		struct chunk *full = feed->chunk;
-		size_t left = feed_left(feed);
-
-		feed->chunk = chunk_new(feed);
-		feed->at = memcpy(feed->chunk->bytes, feed->at, left);
-		feed->end = feed->chunk->bytes + left;
-		chunk_release(full);
-	}
-	*size = feed->chunk->bytes + CHUNK_BYTES - feed->end;
+	if (feed->end == feed->chunk->bytes + BUFFER_BYTES)
+		use_new_buffer(feed);
+	*size = feed->chunk->bytes + BUFFER_BYTES - feed->end;
 	return feed->end;
 }
 
@@ -64,21 +131,26 @@ void feed_filled(struct feed *feed, size_t size)
 	feed->end_offset += size;
 }
 
-bool feed_more(struct feed *feed)
+static bool read_more(struct feed *feed)
 {
-	if (feed->fd < 0)
-		return false;
-
 	size_t size;
 	uint8_t *room = feed_room(feed, &size);
 	ssize_t got = TEMP_FAILURE_RETRY(read(feed->fd, room, size));
 
-	if (got > 0) {
-		feed_filled(feed, got);
+	if (!got)
+		errno = 0;
+	feed_filled(feed, MAX(got, 0));
+	return got > 0;
+}
+
+bool feed_more(struct feed *feed)
+{
+	if (feed->ended)
+		return false;
+	if (feed->chunk->mapped ? map_from(feed, feed_offset(feed)) : read_more(feed))
 		return true;
-	}
-	feed->error = got ? errno : 0;
-	feed->fd = -1;
+	feed->error = errno;
+	feed->ended = true;
 	return false;
 }
 

@@ -5,32 +5,41 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/types.h>
 
-#define CHUNK_BYTES (256 << 10)
 /* The most that a reader may ask to see in one piece. */
-#define FEED_MAX_NEED (CHUNK_BYTES / 2)
+#define FEED_MAX_NEED (128 << 10)
 
+/* A buffer, with a byte to spare for a reader to put a NUL in, or a mapped part of the file. */
 struct chunk {
 	struct feed *feed;
 	struct chunk *next_spare;
 	size_t references;
-	uint8_t bytes[CHUNK_BYTES + 1]; /* a reader may put a NUL at the feed's end */
+	uint8_t *bytes;
+	size_t size;
+	bool mapped;
 };
 
 struct feed {
 	int fd;
+	off_t base;	   /* where the input begins in fd, or -1 in a pipe */
 	const uint8_t *at; /* the unread bytes, all in `chunk` */
 	uint8_t *end;
 	struct chunk *chunk, *spares;
-	size_t chunks_in_use;
+	size_t bytes_in_use; /* by all chunks */
 	uint64_t end_offset; /* how many bytes have come in */
-	int error;	     /* why reading stopped: 0 at the end of the input, or an errno */
+	off_t file_size;     /* once it is mapped */
+	bool ended;
+	int error; /* why it ended: 0 at the end of the input, or an errno */
 };
 
 /* fd stays the caller's. It is -1 for a feed that is filled through feed_room(). */
 void feed_init(struct feed *feed, int fd);
 /* Every chunk that was kept must have been released. */
 void feed_deinit(struct feed *feed);
+
+/* If the input is a file, starts again at its beginning, with bytes that are read-only. */
+void feed_map(struct feed *feed);
 
 /* Where to put more bytes, and how many fit. The unread ones may move. */
 uint8_t *feed_room(struct feed *feed, size_t *size);

@@ -67,7 +67,7 @@ int input_read(int fd, const char *name, const struct input_opts *opts, struct p
 	else if (store_recognises(feed.at, feed_left(&feed)))
 		err = read_saved(&feed, name, &profile);
 	else if (feed_starts_with(&feed, PERF_MAGIC))
-		err = perf_data_read(&feed, fd, name, opts, &profile);
+		err = perf_data_read(&feed, name, opts, &profile);
 	else if (remedy_for(&feed))
 		err = log_error(-ENOTSUP, "%s %s", name, remedy_for(&feed));
 	else

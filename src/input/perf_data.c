@@ -15,8 +15,7 @@
 struct perf_file {
 	struct perf_stream stream;
 	struct perf_header header;
-	int fd;
-	off_t base; /* where the file begins in fd, or -1 in a pipe */
+	bool in_pipe;
 	/* In a pipe, all that comes before the records. */
 	uint8_t *preamble;
 	size_t preamble_size;
@@ -27,8 +26,8 @@ static bool copy_section(struct perf_file *file, struct perf_section section, ui
 	struct cursor preamble = { file->preamble, file->preamble_size, false };
 	struct feed *feed = file->stream.feed;
 
-	if (file->base >= 0)
-		return pread(file->fd, to, section.size, (off_t)(file->base + section.offset)) ==
+	if (!file->in_pipe)
+		return pread(feed->fd, to, section.size, (off_t)(feed->base + section.offset)) ==
 		       (ssize_t)section.size;
 	if (section.offset < file->preamble_size) {
 		cursor_take(&preamble, section.offset);
@@ -145,11 +144,11 @@ static int reach_records(struct perf_file *file)
 
 	if (offset < sizeof(file->header))
 		return recording_corrupt(file->stream.recording, "its records overlap its header");
-	if (file->base < 0 && (file->header.attrs.offset >= offset || offset > MAX_SECTION_BYTES))
+	if (file->in_pipe && (file->header.attrs.offset >= offset || offset > MAX_SECTION_BYTES))
 		return log_error(-ESPIPE,
 				 "%s is not laid out to be read from a pipe; name the file",
 				 file->stream.recording->name);
-	if (file->base < 0) {
+	if (file->in_pipe) {
 		file->preamble = g_malloc(offset);
 		file->preamble_size = offset;
 	}
@@ -177,12 +176,12 @@ static int read_file_mode(struct perf_file *file)
 		err = read_events(file);
 	if (!err)
 		err = check_branches(file);
-	if (!err && finished && file->base >= 0)
+	if (!err && finished && !file->in_pipe)
 		err = read_features(file);
 	if (!err)
 		err = perf_stream_read(stream, finished ? header->data.offset + header->data.size
 							: UINT64_MAX);
-	if (!err && finished && file->base < 0)
+	if (!err && finished && file->in_pipe)
 		err = read_features(file);
 	return err;
 }
@@ -216,16 +215,21 @@ static struct profile *finish(struct perf_file *file)
 		log_warning("%s has %" PRIu64 " mappings or names too far out of time order, "
 			    "so some samples may be misplaced%s",
 			    name, stream->order.nr_late,
-			    file->base < 0 ? "; name the file in place of a pipe" : "");
+			    file->in_pipe ? "; name the file in place of a pipe" : "");
 	/* Through a pipe, what the events were became known only after their samples. */
 	return file->preamble ? perf_events_redescribe(&stream->events, profile) : profile;
 }
 
-static int read_once(struct perf_file file, struct feed *feed, struct recording *recording,
-		     bool again, struct profile **out)
+static int read_once(struct feed *feed, const char *name, const struct input_opts *opts, bool again,
+		     struct profile **out)
 {
-	perf_stream_init(&file.stream, recording, feed);
-	file.stream.can_restart = file.base >= 0 && !again;
+	struct perf_file file = { .in_pipe = feed->base < 0 };
+	struct recording recording;
+
+	feed_map(feed);
+	recording_init(&recording, name, opts);
+	perf_stream_init(&file.stream, &recording, feed);
+	file.stream.can_restart = !file.in_pipe && !again;
 	if (again)
 		file.stream.hold_bytes = HOLD_MUCH;
 
@@ -234,31 +238,18 @@ static int read_once(struct perf_file file, struct feed *feed, struct recording 
 	if (!err)
 		*out = finish(&file);
 	perf_stream_deinit(&file.stream);
-	recording_deinit(recording);
+	recording_deinit(&recording);
 	g_free(file.preamble);
 	return err;
 }
 
-int perf_data_read(struct feed *feed, int fd, const char *name, const struct input_opts *opts,
+int perf_data_read(struct feed *feed, const char *name, const struct input_opts *opts,
 		   struct profile **out)
 {
-	off_t position = lseek(fd, 0, SEEK_CUR);
-	struct perf_file file = {
-		.fd = fd,
-		.base = position < 0 ? -1 : position - (off_t)feed->end_offset,
-	};
-	struct recording recording;
-
-	recording_init(&recording, name, opts);
-
-	int err = read_once(file, feed, &recording, false, out);
+	int err = read_once(feed, name, opts, false, out);
 
 	if (err != -EAGAIN)
 		return err;
 	log_detail("%s is far out of time order; reading it again with more memory", name);
-	feed_deinit(feed);
-	lseek(fd, file.base, SEEK_SET);
-	feed_init(feed, fd);
-	recording_init(&recording, name, opts);
-	return read_once(file, feed, &recording, true, out);
+	return read_once(feed, name, opts, true, out);
 }

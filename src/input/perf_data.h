@@ -5,6 +5,6 @@
 #include "input/input.h"
 #include "input/perf_format.h"
 
-/* Nothing has been taken from the feed, which reads fd. */
-int perf_data_read(struct feed *feed, int fd, const char *name, const struct input_opts *opts,
+/* Nothing has been taken from the feed. */
+int perf_data_read(struct feed *feed, const char *name, const struct input_opts *opts,
 		   struct profile **out);

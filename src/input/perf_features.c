@@ -48,7 +48,7 @@ static void read_arch(struct recording *recording, struct perf_events *events, s
 
 	if (!strcmp(arch, "x86_64")) {
 		recording->arch = ARCH_X86_64;
-	} else if (g_pattern_match_simple("i?86", arch)) {
+	} else if (arch[0] == 'i' && g_str_has_suffix(arch, "86")) {
 		recording->arch = ARCH_X86_32;
 	} else if (!strcmp(arch, "aarch64")) {
 		recording->arch = ARCH_ARM64;

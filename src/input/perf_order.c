@@ -1,14 +1,8 @@
 #include "input/perf_order.h"
 
-struct held_record {
-	struct perf_record record;
-	struct chunk *chunk;
-};
-
-void perf_order_init(struct perf_order *order, struct recording *recording,
-		     struct perf_events *events)
+void perf_order_init(struct perf_order *order, struct perf_worker *worker)
 {
-	*order = (struct perf_order){ .recording = recording, .events = events };
+	*order = (struct perf_order){ .worker = worker };
 }
 
 void perf_order_deinit(struct perf_order *order)
@@ -19,17 +13,12 @@ void perf_order_deinit(struct perf_order *order)
 	g_free(order->scratch);
 }
 
-static void apply(struct perf_order *order, const struct perf_record *record)
+void perf_order_add(struct perf_order *order, const struct perf_record *record, struct chunk *chunk)
 {
-	if (!order->error)
-		order->error = perf_record_apply(order->recording, order->events, record);
-}
+	struct held_record held = { *record, chunk_keep(chunk) };
 
-void perf_order_add(struct perf_order *order, const struct perf_record *record, uint32_t type,
-		    struct chunk *chunk)
-{
 	if (!record->time || record->time == UINT64_MAX) {
-		apply(order, record);
+		perf_worker_add(order->worker, &held);
 		return;
 	}
 	if (order->nr == order->room) {
@@ -37,13 +26,13 @@ void perf_order_add(struct perf_order *order, const struct perf_record *record, 
 		order->held = g_renew(struct held_record, order->held, order->room);
 		order->scratch = g_renew(struct held_record, order->scratch, order->room);
 	}
-	if (record->time < order->guessed_until && type != PERF_RECORD_SAMPLE)
+	if (record->time < order->guessed_until && record->header.type != PERF_RECORD_SAMPLE)
 		order->nr_late++;
 	if (record->time >= order->newest) {
 		order->newest = record->time;
 		order->nr_sorted += order->nr_sorted == order->nr;
 	}
-	order->held[order->nr++] = (struct held_record){ *record, chunk_keep(chunk) };
+	order->held[order->nr++] = held;
 }
 
 static const struct held_record *end_of_ascent(const struct held_record *at,
@@ -95,10 +84,8 @@ static void release_until(struct perf_order *order, uint64_t time)
 	size_t nr = 0;
 
 	sort(order);
-	for (; nr < order->nr && order->held[nr].record.time <= time; nr++) {
-		apply(order, &order->held[nr].record);
-		chunk_release(order->held[nr].chunk);
-	}
+	for (; nr < order->nr && order->held[nr].record.time <= time; nr++)
+		perf_worker_add(order->worker, &order->held[nr]);
 	if (!nr)
 		return;
 	order->nr_sorted = order->nr -= nr;

@@ -100,18 +100,16 @@ static int add_sample(struct recording *recording, const struct perf_record *rec
 	return recording_add(recording, &window, record->time);
 }
 
-static int apply_sample(struct recording *recording, struct perf_events *events,
-			const struct perf_record *record, struct cursor body)
+static int apply_sample(struct recording *recording, const struct perf_record *record,
+			struct cursor body)
 {
-	struct perf_event *event = record->event;
+	const struct perf_event *event = record->event;
 
 	if (!event || !(event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)) {
 		collector_profile(recording->collector)->samples++;
 		recording_tally(recording, TALLY_DISCARDED, "samples_of_other_events", 1);
 		return 0;
 	}
-	if (!event->described)
-		perf_event_describe(events, event);
 	return add_sample(recording, record, body);
 }
 
@@ -177,19 +175,14 @@ bool perf_record_wanted(uint32_t type)
 	       type == PERF_RECORD_LOST_SAMPLES;
 }
 
-int perf_record_apply(struct recording *recording, struct perf_events *events,
-		      const struct perf_record *record)
+int perf_record_apply(struct recording *recording, const struct perf_record *record)
 {
-	struct perf_event_header header;
-
-	memcpy(&header, record->bytes, sizeof(header));
-
-	struct cursor body = { record->bytes + sizeof(header), header.size - sizeof(header),
-			       false };
+	struct perf_event_header header = record->header;
+	struct cursor body = { record->body, header.size - sizeof(header), false };
 
 	switch (header.type) {
 	case PERF_RECORD_SAMPLE:
-		return apply_sample(recording, events, record, body);
+		return apply_sample(recording, record, body);
 	case PERF_RECORD_COMM:
 		apply_comm(recording, header.misc, &body);
 		break;

@@ -8,6 +8,7 @@
 
 /* perf compresses a ring at a time, into records of at most 64 KiB. */
 #define MAX_UNPACKED_BYTES (256 << 20)
+#define PREFETCH_RECORDS 12
 
 void perf_stream_init(struct perf_stream *stream, struct recording *recording, struct feed *feed)
 {
@@ -17,12 +18,14 @@ void perf_stream_init(struct perf_stream *stream, struct recording *recording, s
 		.hold_bytes = HOLD_LITTLE,
 	};
 	perf_events_init(&stream->events);
-	perf_order_init(&stream->order, recording, &stream->events);
+	perf_worker_init(&stream->worker, recording);
+	perf_order_init(&stream->order, &stream->worker);
 	feed_init(&stream->unpacked, -1);
 }
 
 void perf_stream_deinit(struct perf_stream *stream)
 {
+	perf_worker_deinit(&stream->worker);
 	perf_order_deinit(&stream->order);
 	perf_events_deinit(&stream->events);
 	feed_deinit(&stream->unpacked);
@@ -102,7 +105,7 @@ static int read_perfs_own(struct perf_stream *stream, const struct perf_event_he
 	case RECORD_FINISHED_ROUND:
 		perf_order_end_round(&stream->order);
 		expect_rounds(stream);
-		return stream->order.error;
+		return stream->worker.error;
 	case RECORD_FINISHED_INIT:
 		expect_rounds(stream);
 		break;
@@ -112,15 +115,22 @@ static int read_perfs_own(struct perf_stream *stream, const struct perf_event_he
 
 static bool holds_too_much(const struct perf_stream *stream)
 {
-	return (stream->feed->chunks_in_use + stream->unpacked.chunks_in_use) * CHUNK_BYTES >
-		       stream->hold_bytes ||
+	return stream->feed->bytes_in_use + stream->unpacked.bytes_in_use > stream->hold_bytes ||
 	       stream->order.nr > stream->hold_bytes / 128;
+}
+
+/* Guessing at the order is the last resort. */
+static void make_room(struct perf_stream *stream)
+{
+	while (holds_too_much(stream))
+		if (!perf_worker_wait(&stream->worker))
+			perf_order_make_room(&stream->order);
 }
 
 static int check_order(const struct perf_stream *stream)
 {
-	if (stream->order.error)
-		return stream->order.error;
+	if (stream->worker.error)
+		return stream->worker.error;
 	return stream->order.nr_late && stream->can_restart ? -EAGAIN : 0;
 }
 
@@ -135,16 +145,14 @@ static int read_record(struct perf_stream *stream, struct feed *feed,
 	if (header->type == PERF_RECORD_SAMPLE && !stream->events.have_branches)
 		return perf_check_branches(stream);
 
-	struct perf_record record = {
-		.bytes = body.at - sizeof(*header),
-		.event = perf_event_of(&stream->events, header->type, body),
-	};
+	struct perf_event *event = perf_event_of(&stream->events, header->type, body);
+	struct perf_record record = { *header, body.at, event,
+				      event ? perf_event_time(event, header->type, body) : 0 };
 
-	if (record.event)
-		record.time = perf_event_time(record.event, header->type, body);
-	perf_order_add(&stream->order, &record, header->type, feed->chunk);
-	while (stream->order.nr && holds_too_much(stream))
-		perf_order_make_room(&stream->order);
+	if (header->type == PERF_RECORD_SAMPLE && event && !event->described)
+		perf_event_describe(&stream->events, event);
+	perf_order_add(&stream->order, &record, feed->chunk);
+	make_room(stream);
 	return check_order(stream);
 }
 
@@ -168,6 +176,8 @@ static inline int next_record(struct perf_stream *stream, struct feed *feed,
 	*body = (struct cursor){ feed->at + sizeof(*header), header->size - sizeof(*header),
 				 false };
 	feed->at += header->size;
+	/* Each record's place depends on the one before, but most are of one size. */
+	__builtin_prefetch(feed->at + (size_t)PREFETCH_RECORDS * header->size);
 	return 1;
 }
 
@@ -259,5 +269,7 @@ int perf_stream_read(struct perf_stream *stream, uint64_t end_offset)
 		feed_left(&stream->unpacked) ||
 		(end_offset == UINT64_MAX ? feed_left(feed) : feed_offset(feed) < end_offset);
 	perf_order_finish(&stream->order);
+	while (perf_worker_wait(&stream->worker))
+		;
 	return check_order(stream);
 }

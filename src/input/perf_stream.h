@@ -6,7 +6,7 @@
 #include "input/perf_order.h"
 
 /* How many bytes of records may wait for older ones: at first, and where that proves too few. */
-#define HOLD_LITTLE (8 << 20)
+#define HOLD_LITTLE (12 << 20)
 #define HOLD_MUCH (512 << 20)
 
 struct perf_stream {
@@ -14,6 +14,7 @@ struct perf_stream {
 	struct feed *feed;
 	struct perf_events events;
 	struct perf_order order;
+	struct perf_worker worker;
 	size_t hold_bytes;
 	bool can_restart;
 	bool cut_short;

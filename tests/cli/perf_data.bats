@@ -43,6 +43,23 @@ SAMPLE='sample 0x401020>0x401010:3 0x401020>0x401010:3'
 	json_is '[.blocks[] | [.dso, .count]] == [["/nowhere/program", 200000]]'
 }
 
+@test "a file of many megabytes is read whole, wherever in it stdin stands" {
+	mkperf perf.data "$CODE" "$LOOP every=1 x=3" round "$LOOP every=7"
+	expected=$(views_of <(cat perf.data))
+	jq -e '.totals.samples == 44000' <<<"$expected"
+	[ "$(views_of perf.data)" = "$expected" ]
+	cat <(echo prefix) perf.data >prefixed
+	[ "$({ read -r && views_of -; } <prefixed)" = "$expected" ]
+}
+
+@test "a file that shrinks while it is read is an error" {
+	mkperf perf.data "$CODE" "$SAMPLE x=100000"
+	run gdb -nx -batch -iex 'set debuginfod enabled off' -ex 'handle SIGBUS nostop' \
+		-ex 'break perf_stream_read' -ex run -ex 'shell truncate -s 0 perf.data' -ex continue \
+		--args "$CYCBPF" report perf.data
+	[[ $output == *"the recording shrank"*"exited with code 01"* ]]
+}
+
 @test "a child has its parent's mappings until it execs, and just after its exit" {
 	mkperf perf.data "$CODE" 'fork 101' 'process 101' "$SAMPLE" 'exec other' "$SAMPLE x=2" \
 		'map /nowhere/other 0x401000 0x1000' exit "$SAMPLE x=4"
@@ -157,9 +174,20 @@ SAMPLE='sample 0x401020>0x401010:3 0x401020>0x401010:3'
 		$((end - 2)) \x10 last record runs past the end
 	EOF
 
+	mkperf bad.data "$CODE" "$SAMPLE x=20000"
+	patch_bytes bad.data $((end - 64 + 5000 * 104)) '\xff'
+	refused bad.data "a record is shorter than its contents"
+
 	mkperf --zstd bad.data "$CODE" "$SAMPLE"
 	patch_bytes bad.data $((records + 8)) junk
 	refused bad.data "do not decompress"
+}
+
+@test "a machine's name need not be UTF-8" {
+	mkperf perf.data "$CODE" "$SAMPLE"
+	patch_bytes perf.data "$(grep -abo "$(uname -m)" perf.data | cut -d: -f1)" 'i\xf086\0'
+	report perf.data
+	json_is '.totals.samples == 1'
 }
 
 @test "a foreign file is named, with what to do" {
