@@ -7,25 +7,30 @@
 #include "input/input.h"
 #include "support/accounts.h"
 
-static void read_and_close(int fd)
+static int open_input(const uint8_t *data, size_t size)
 {
-	struct input_opts opts = { .collect = COLLECT_ALL };
-	struct profile *profile = NULL;
+	int ends[2];
 
-	if (!input_read(fd, "input", &opts, &profile) && accounts_fault(profile))
-		g_error("%s", accounts_fault(profile));
-	profile_free(profile);
-	close(fd);
+	if (size % 2) {
+		if (pipe2(ends, O_NONBLOCK) || write(ends[1], data, size) < 0)
+			return -1;
+		close(ends[1]);
+		return ends[0];
+	}
+	ends[0] = memfd_create("input", 0);
+	return pwrite(ends[0], data, size, 0) < 0 ? -1 : ends[0];
 }
 
 void fuzz_reader(const uint8_t *data, size_t size)
 {
-	int file = memfd_create("input", 0), ends[2];
+	struct input_opts opts = { .collect = COLLECT_ALL };
+	struct profile *profile = NULL;
+	int fd = open_input(data, size);
 
-	if (pwrite(file, data, size, 0) != (ssize_t)size || pipe2(ends, O_NONBLOCK) ||
-	    write(ends[1], data, size) < 0)
+	if (fd < 0)
 		g_error("cannot pass the input on");
-	close(ends[1]);
-	read_and_close(file);
-	read_and_close(ends[0]);
+	if (!input_read(fd, "input", &opts, &profile) && accounts_fault(profile))
+		g_error("%s", accounts_fault(profile));
+	profile_free(profile);
+	close(fd);
 }
