@@ -22,6 +22,7 @@
 #include "sample.h"
 
 #define MAX_PID_NS_LEVEL 32
+#define MAX_RUN_NS 1000000
 
 /* The kernel lends the helpers that we need only to programs with a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "GPL";
@@ -134,6 +135,14 @@ static __always_inline bool record_send(struct record_header *header, __u64 size
 				   urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
+/* A longer run was the hypervisor taking the CPU away, which the budget must not pay for. */
+static __always_inline __u64 run_time_ns(__u64 began_ns)
+{
+	__u64 ns = bpf_ktime_get_ns() - began_ns;
+
+	return ns < MAX_RUN_NS ? ns : MAX_RUN_NS;
+}
+
 /* Ends a run of a program that makes no sample, so that its cost counts toward the budget. */
 static __always_inline void charge_interrupt(__u64 began_ns)
 {
@@ -141,7 +150,7 @@ static __always_inline void charge_interrupt(__u64 began_ns)
 
 	if (cpu) {
 		cpu->extra_interrupts++;
-		cpu->extra_ns += bpf_ktime_get_ns() - began_ns;
+		cpu->extra_ns += run_time_ns(began_ns);
 	}
 }
 
@@ -239,7 +248,7 @@ static __always_inline void sample_submit(struct bpf_perf_event_data *ctx, struc
 		size += add_frames(ctx, &draft->sample, (void *)draft->entries + size);
 	if (!record_send(&draft->sample.header, sizeof(draft->sample) + size, urgent))
 		cpu->lost[LOSS_RING_FULL]++;
-	cpu->taken_ns[pace] += bpf_ktime_get_ns() - draft->began_ns;
+	cpu->taken_ns[pace] += run_time_ns(draft->began_ns);
 }
 
 /* Counts a tick, and returns how much of the event its sample stands for, or 0 for no sample. */

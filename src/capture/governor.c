@@ -132,6 +132,11 @@ void governor_explain(const struct governor *governor)
 	const struct budget *budget = &governor->budget;
 	const struct spending *all = &budget->all;
 
+	log_detail("sampling cost %.2f ms for %.0f ticks (%.2f ms of that in BPF), %.2f ms for switches "
+		   "and %.2f ms for all else",
+		   all->ticks_ns / NS_PER_MS, all->ticks,
+		   (double)budget->seen.taken_ns[budget->opts.pace] / NS_PER_MS,
+		   all->switches_ns / NS_PER_MS, (all->side_ns + all->fixed_ns) / NS_PER_MS);
 	if (all->switches_ns > all->ticks_ns && all->watched_ns < all->cpu_ns / 2)
 		log_note("the target leaves the CPU %.0f times a second, and each time costs while "
 			 "it "

@@ -29,5 +29,5 @@ void governor_account(struct governor *governor, uint64_t births, uint64_t wakeu
 /* Returns the time by which it should be called again. A rate that the user set is left alone. */
 uint64_t governor_steer(struct governor *governor, struct events *events);
 
-/* Tells the user if switches between tasks have eaten most of the budget. */
+/* Says with --verbose where the budget went, and always if switches ate most of it. */
 void governor_explain(const struct governor *governor);

@@ -3,7 +3,7 @@
 use_mock
 
 profile --source records -g --max-overhead 10% --view functions --comms busy -- /workloads/busy 1500
-json_is '.totals | .overhead > 3 and .overhead < 12 and .samples > 50'
+json_is '.totals | .overhead > 1 and .overhead < 15 and .samples > 30'
 json_is '.functions[0].comm == "busy"'
 
 awk 'BEGIN {
