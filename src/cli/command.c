@@ -41,9 +41,10 @@ void usage_error(const struct argp_state *state, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	g_autofree char *message = g_strdup_vprintf(format, args);
+	char *message = g_strdup_vprintf(format, args);
 	va_end(args);
 	log_error(0, "%s (see '%s --help')", message, state->name);
+	g_free(message);
 	exit(EXIT_USAGE);
 }
 
