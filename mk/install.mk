@@ -27,6 +27,7 @@ install: $(O)/cycbpf $(O)/cycbpf.1
 	$(Q)install -D -m 644 completions/cycbpf.zsh "$(INSTALLED_ZSH)"
 	$(Q)install -D -m 644 -t "$(INSTALLED_DOCS)" $(wildcard *.md) debian/copyright
 	$(Q)install -D -m 644 -t "$(INSTALLED_DOCS)/docs" $(wildcard docs/*.md docs/*.svg)
+	$(Q)install -D -m 644 -t "$(INSTALLED_DOCS)/deploy" deploy/*.service deploy/*.y*ml
 
 uninstall:
 	$(Q)rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_MAN_PAGE)" "$(INSTALLED_BASH)" "$(INSTALLED_ZSH)"
