@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/arena.h"
 #include "profile/store.pb-c.h"
 #include "profile/store_message.h"
@@ -40,17 +42,23 @@ static Cyc__Context *pack_context(struct arena *arena, const struct context *con
 	return out;
 }
 
-/* The values of each word of the rows, or NULL for a word that is always 0. */
-static int64_t **transpose(struct arena *arena, const struct table *table)
+/* As protobuf writes a sint64: the sign in the lowest bit, then seven bits to a byte. */
+static void put_value(GString *column, uint64_t value)
 {
-	g_autofree uint64_t *any = g_new0(uint64_t, table->words);
-	int64_t **values = ARENA_NEW(arena, int64_t *, table->words);
+	for (value = value << 1 ^ -(value >> 63); value >= 0x80; value >>= 7)
+		g_string_append_c(column, (char)(value | 0x80));
+	g_string_append_c(column, (char)value);
+}
 
-	for (uint32_t i = 0; i < table->nr; i++)
-		for (uint32_t word = 0; word < table->words; word++)
-			any[word] |= ((const uint64_t *)table_row(table, i))[word];
+/* The values of each word of the rows, with none for a word that is always 0. */
+static ProtobufCBinaryData *transpose(struct arena *arena, const struct table *table)
+{
+	ProtobufCBinaryData *values = ARENA_NEW(arena, ProtobufCBinaryData, table->words);
+	g_autofree uint64_t *any = g_new0(uint64_t, table->words);
+	g_autofree GString **columns = g_new(GString *, table->words);
+
 	for (uint32_t word = 0; word < table->words; word++)
-		values[word] = any[word] ? ARENA_NEW(arena, int64_t, table->nr) : NULL;
+		columns[word] = g_string_sized_new(table->nr);
 	for (uint32_t i = 0; i < table->nr; i++) {
 		const uint64_t *row = table_row(table, i);
 
@@ -58,9 +66,17 @@ static int64_t **transpose(struct arena *arena, const struct table *table)
 			uint64_t base =
 				i && word < table->key_words ? (row - table->words)[word] : 0;
 
-			if (values[word])
-				values[word][i] = (int64_t)(row[word] - base);
+			any[word] |= row[word];
+			put_value(columns[word], row[word] - base);
 		}
+	}
+	for (uint32_t word = 0; word < table->words; word++) {
+		size_t size = any[word] ? columns[word]->len : 0;
+
+		values[word] = (ProtobufCBinaryData){ size, arena_alloc(arena, size) };
+		if (size)
+			memcpy(values[word].data, columns[word]->str, size);
+		g_string_free(columns[word], true);
 	}
 	return values;
 }
@@ -69,7 +85,7 @@ static Cyc__Table *pack_table(struct arena *arena, const struct schema *schema,
 			      const struct table *table)
 {
 	Cyc__Table *out = ARENA_NEW(arena, Cyc__Table, 1);
-	int64_t **values = transpose(arena, table);
+	const ProtobufCBinaryData *values = transpose(arena, table);
 
 	cyc__table__init(out);
 	out->name = (char *)schema->name;
@@ -77,7 +93,7 @@ static Cyc__Table *pack_table(struct arena *arena, const struct schema *schema,
 	out->columns = ARENA_NEW(arena, Cyc__Column *, table->words);
 	for (const struct column *column = schema->columns; column->name; column++) {
 		for (uint32_t word = 0; word < column->words; word++, values++) {
-			if (!*values)
+			if (!values->len)
 				continue;
 
 			Cyc__Column *packed = ARENA_NEW(arena, Cyc__Column, 1);
@@ -85,7 +101,6 @@ static Cyc__Table *pack_table(struct arena *arena, const struct schema *schema,
 			cyc__column__init(packed);
 			packed->name = (char *)column->name;
 			packed->word = word;
-			packed->n_values = table->nr;
 			packed->values = *values;
 			out->columns[out->n_columns++] = packed;
 		}

@@ -8,6 +8,8 @@
 
 /* The most memory that a byte of message may unpack to. */
 #define MAX_EXPANSION 16
+/* Rows are decoded this many at a time, so that their cache misses overlap. */
+#define BATCH 32U
 
 /* Each of these functions returns NULL, or what is wrong for the caller to free. */
 #define CORRUPT(...) g_strdup_printf("is corrupt: " __VA_ARGS__)
@@ -109,46 +111,88 @@ static int find_word(const struct schema *schema, const Cyc__Column *packed)
 	return -1;
 }
 
-static char *find_columns(const struct schema *schema, const Cyc__Table *in, const int64_t **values)
+static char *find_columns(const struct schema *schema, const Cyc__Table *in,
+			  const uint8_t **columns)
 {
 	for (size_t i = 0; i < in->n_columns; i++) {
-		const Cyc__Column *packed = in->columns[i];
-		int word = find_word(schema, packed);
+		const ProtobufCBinaryData *bytes = &in->columns[i]->values;
+		int word = find_word(schema, in->columns[i]);
+		size_t nr = 0;
 
 		if (word < 0)
-			return NEWER("a column %.40s in the %s", packed->name, schema->name);
-		if (packed->n_values != in->rows)
+			return NEWER("a column %.40s in the %s", in->columns[i]->name,
+				     schema->name);
+		/* The last byte of each value, and no other, is below 0x80. */
+		for (size_t at = 0; at < bytes->len; at++)
+			nr += bytes->data[at] < 0x80;
+		if (nr != in->rows)
 			return CORRUPT("the table of %s is ragged", schema->name);
-		values[word] = packed->values;
+		columns[word] = bytes->data;
 	}
 	return NULL;
+}
+
+/* Decodes a column's next values into one word of each row, and returns where the rest begin. */
+static const uint8_t *take_values(const uint8_t *at, uint64_t *word, uint32_t nr, uint32_t words)
+{
+	for (; nr--; word += words) {
+		uint64_t value = *at & 0x7f;
+
+		for (unsigned int shift = 7; *at++ >= 0x80; shift += 7)
+			value |= (uint64_t)(*at & 0x7f) << shift % 64;
+		*word = value >> 1 ^ -(value & 1);
+	}
+	return at;
+}
+
+/* last_key is that of the row before these, and becomes that of the last of them. */
+static void take_rows(const struct table *table, const uint8_t **columns, uint64_t *last_key,
+		      uint64_t *rows, uint32_t nr)
+{
+	for (uint32_t word = 0; word < table->words; word++)
+		if (columns[word])
+			columns[word] = take_values(columns[word], rows + word, nr, table->words);
+	for (; nr--; rows += table->words) {
+		for (uint32_t word = 0; word < table->key_words; word++)
+			rows[word] = last_key[word] += rows[word];
+		__builtin_prefetch(&table->slots[table_hash(rows, table->key_words) & table->mask]);
+	}
+}
+
+static bool add_row(struct profile *profile, enum table_id id, const uint64_t *row)
+{
+	struct table *table = &profile->tables[id];
+
+	if (!key_is_sound(profile, schema_of(id)->columns, row) ||
+	    (id == TABLE_RUNS && !run_is_sound((const struct run_row *)row)) ||
+	    table_find(table, row, table->key_words))
+		return false;
+	memcpy(table_add(table, row), row, table->words * sizeof(*row));
+	return true;
 }
 
 static char *unpack_table(struct profile *profile, enum table_id id, const Cyc__Table *in)
 {
 	const struct schema *schema = schema_of(id);
 	struct table *table = &profile->tables[id];
-	g_autofree const int64_t **values = g_new0(const int64_t *, table->words);
-	g_autofree uint64_t *key = g_new0(uint64_t, table->key_words);
-	char *fault = find_columns(schema, in, values);
 
-	if (fault)
-		return fault;
 	if (table->nr)
 		return CORRUPT("it has two tables of %s", schema->name);
 	if (in->rows > schema->cap)
 		return g_strdup_printf("has more than the limit of %u %s", schema->cap,
 				       schema->name);
-	for (uint32_t i = 0; i < in->rows; i++) {
-		uint64_t *row = NULL;
 
-		for (uint32_t word = 0; word < table->key_words; word++)
-			key[word] += values[word] ? values[word][i] : 0;
-		if (key_is_sound(profile, schema->columns, key))
-			row = table_get(table, key, table->key_words);
-		for (uint32_t word = table->key_words; row && word < table->words; word++)
-			row[word] = values[word] ? values[word][i] : 0;
-		if (table->nr != i + 1 || (id == TABLE_RUNS && !run_is_sound((void *)row)))
+	g_autofree const uint8_t **columns = g_new0(const uint8_t *, table->words);
+	g_autofree uint64_t *rows = g_new0(uint64_t, (size_t)BATCH * table->words);
+	g_autofree uint64_t *last_key = g_new0(uint64_t, table->key_words);
+	char *fault = find_columns(schema, in, columns);
+
+	if (fault)
+		return fault;
+	for (uint32_t i = 0; i < in->rows; i++) {
+		if (i % BATCH == 0)
+			take_rows(table, columns, last_key, rows, MIN(BATCH, in->rows - i));
+		if (!add_row(profile, id, rows + (size_t)(i % BATCH) * table->words))
 			return CORRUPT("row %u of the %s is malformed", i + 1, schema->name);
 	}
 	return NULL;

@@ -64,6 +64,24 @@ poke() {
 	[ "$(stat -c %a again.cyc)" = 600 ]
 }
 
+@test "many profiles add up alike, however they are named" {
+	mkdir many
+	for i in {10..49}; do
+		"$TOOLS/mkperf" - "map $PWD/sort" "block x=$i main+$((i % 7))..main+20:$i" |
+			"$CYCBPF" report - -o "many/$i.cyc" >/dev/null
+	done
+	files=(many/*)
+	"$CYCBPF" report - "${files[@]:1}" -o one-by-one.cyc <"${files[0]}" >/dev/null
+	"$CYCBPF" report many -o folder.cyc >/dev/null
+	"$CYCBPF" report "${files[@]}" -o listed.cyc >/dev/null
+	cmp one-by-one.cyc folder.cyc
+	cmp one-by-one.cyc listed.cyc
+
+	echo >>many/45.cyc
+	run -1 "$CYCBPF" report many
+	[[ $output == *"45.cyc is corrupt"* ]]
+}
+
 @test "--binary adds the names and lines that a saved profile lacks" {
 	everything perf.data >original
 	for loss in 'strip sort' 'rm sort'; do

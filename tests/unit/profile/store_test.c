@@ -354,10 +354,31 @@ static const struct {
 	{ "stacks", "frame", -1 },
 };
 
+/* Writes the value in ten bytes, which is more than most need. */
+static void set_value(Cyc__Column *column, uint32_t row, int64_t value)
+{
+	GByteArray *bytes = g_byte_array_new();
+	uint64_t bits = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+
+	for (size_t at = 0; at < column->values.len; at++) {
+		const uint8_t *byte = &column->values.data[at];
+
+		if (row)
+			g_byte_array_append(bytes, byte, 1);
+		if (*byte < 0x80 && !row--)
+			for (int i = 0; i < 10; i++, bits >>= 7)
+				g_byte_array_append(bytes,
+						    &(uint8_t){ (bits & 0x7f) | (i < 9) << 7 }, 1);
+	}
+	free(column->values.data);
+	column->values.len = bytes->len;
+	column->values.data = g_byte_array_free(bytes, false);
+}
+
 static void set_bad_value(Cyc__Profile *message, int how)
 {
-	column_named(message, bad_values[how].table, bad_values[how].column)->values[0] =
-		bad_values[how].value;
+	set_value(column_named(message, bad_values[how].table, bad_values[how].column), 0,
+		  bad_values[how].value);
 }
 
 #define NR_BAD_SHAPES 3
@@ -369,7 +390,7 @@ static void set_bad_shape(Cyc__Profile *message, int how)
 	message->binaries[0].len -= how == 0;
 	runs->rows += how == 1;
 	for (size_t i = 0; how == 2 && i < runs->n_columns; i++)
-		runs->columns[i]->values[1] = 0;
+		set_value(runs->columns[i], 1, 0);
 }
 
 static void unsound_profiles_are_refused(void **state G_GNUC_UNUSED)
