@@ -158,17 +158,17 @@ static void *play(void *data)
 {
 	const struct game *game = data;
 	g_autofree double *ratios = g_new(double, game->turns);
+	double counted_ns = cpu_ns();
 
 	for (long turn = 0; turn < game->turns; turn++) {
 		if (!game->leads)
 			hear(game);
-
-		double began_ns = cpu_ns();
-
 		game->work->run();
 
-		double ns = cpu_ns() - began_ns;
+		/* From the end of the turn before, so as to include the switches. */
+		double ns = cpu_ns() - counted_ns;
 
+		counted_ns += ns;
 		if (write(game->out, &ns, sizeof(ns)) != sizeof(ns))
 			err(1, "write");
 		if (game->leads)

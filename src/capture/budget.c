@@ -5,9 +5,9 @@
 #include "base/clock.h"
 
 /* The rest is room for what cannot be measured from inside, such as the target's colder caches. */
-#define AIM 0.85
+#define AIM 0.88
 /* A rare interrupt finds its own code and data cold, and costs more than one in a tight loop. */
-#define COLD_FACTOR 1.5
+#define COLD_FACTOR 1.25
 #define BIRTH_NS 40000	   /* to copy the events into a new task, and take them down again */
 #define BARE_SWITCH_NS 200 /* for a task that has events at all, be they paused */
 #define SIDE_CLOCK_SHARE 0.15
@@ -23,8 +23,7 @@
 #define GRACE_NS (0.5 * NS_PER_MS) /* the debt that is borne without a pause */
 #define MAX_DEBT_NS (50.0 * NS_PER_MS)
 
-/* A change restarts each event's period, and so loses half a tick. */
-#define TICKS_PER_CHANGE 20
+#define TICKS_PER_CHANGE 3
 /* A task's first period is never sampled, so its life should hold several. */
 #define TICKS_PER_LIFE 8
 #define MAX_HASTE 3
@@ -196,6 +195,15 @@ static double ideal_period(const struct budget *budget, double allowed, double d
 	return CLAMP(recent->cpu_ns / recent->births / TICKS_PER_LIFE, period / MAX_HASTE, period);
 }
 
+/* A change restarts each event's period and so loses half a tick, which must be small beside it. */
+static bool is_worth_a_change(double ticks, uint32_t nr_events, double ratio)
+{
+	if (ticks >= 2 && ratio < 0.5)
+		return true;
+	return fabs(ratio - 1) > 0.03 &&
+	       fmin(fabs(ratio - 1), 0.2) * ticks / nr_events > TICKS_PER_CHANGE;
+}
+
 bool budget_choose(struct budget *budget, uint32_t nr_events)
 {
 	const struct spending *recent = &budget->recent, *lately = &budget->since_change;
@@ -211,9 +219,8 @@ bool budget_choose(struct budget *budget, uint32_t nr_events)
 	double ideal = ideal_period(budget, allowed, demand, steady);
 	bool changed = false;
 
-	if (lately->ticks >= (double)TICKS_PER_CHANGE * nr_events ||
-	    (lately->ticks >= 2 && ideal < period / 2))
-		changed = fabs(ideal / period - 1) > 0.05 && change_period(budget, ideal);
+	if (is_worth_a_change(lately->ticks, nr_events, ideal / period))
+		changed = change_period(budget, ideal);
 	/* A rare event: there is too little to go by, so it is sought in steps. */
 	else if (budget->opts.pace == PACE_COUNTER && lately->watched_ns > ROUND_NS * nr_events)
 		changed = lately->ticks_ns < allowed * lately->watched_ns / 8 &&

@@ -132,7 +132,8 @@ void governor_explain(const struct governor *governor)
 	const struct budget *budget = &governor->budget;
 	const struct spending *all = &budget->all;
 
-	log_detail("sampling cost %.2f ms for %.0f ticks (%.2f ms of that in BPF), %.2f ms for switches "
+	log_detail("sampling cost %.2f ms for %.0f ticks (%.2f ms of that in BPF), %.2f ms for "
+		   "switches "
 		   "and %.2f ms for all else",
 		   all->ticks_ns / NS_PER_MS, all->ticks,
 		   (double)budget->seen.taken_ns[budget->opts.pace] / NS_PER_MS,

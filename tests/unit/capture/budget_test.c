@@ -74,7 +74,7 @@ static void run(const struct target *target, int seconds)
 
 static void assert_well_spent(void)
 {
-	if (spent > 0.97 * LIMIT || spent < 0.75 * LIMIT)
+	if (spent > 0.99 * LIMIT || spent < 0.75 * LIMIT)
 		fail_msg("spent %.3f%%", 100 * spent);
 }
 
