@@ -163,7 +163,6 @@ static void sample_stream(struct sampler *sampler, const struct stream *stream, 
 		moments[i] = g_rand_double(sampler->random) * total;
 	qsort(moments, nr, sizeof(*moments), compare_events);
 	for (uint32_t i = 0; i < nr; i++) {
-
 		while (passed + events_in(&sampler->steps[at], stream->trigger) <= moments[i])
 			passed += events_in(&sampler->steps[at++], stream->trigger);
 		take(sampler, follows ? after(sampler, at) : at, window, is_bare);

@@ -1,7 +1,10 @@
 /*
  * Prints estimate, interval and truth for simulated programs under every kind of source.
  *
- *   simulate [SEEDS [PATTERN]]    PATTERN is a glob for "program/source"
+ *   simulate [SEEDS [PATTERN [SAMPLES [FIRST]]]]
+ *
+ * PATTERN is a glob for "program/source". FIRST numbers the first random program: another number
+ * gives programs that nothing was tuned on.
  *
  * The first seed's figures are shown, and all are counted. Fails if a target is missed.
  */
@@ -9,7 +12,6 @@
 
 #include "support/sim.h"
 
-#define SAMPLES 10000
 #define STEPS 1000000
 #define RANDOM_PROGRAMS 12
 #define VIEWS (VIEW_BIT(VIEW_LOOPS) | VIEW_BIT(VIEW_BRANCHES))
@@ -17,6 +19,7 @@
 struct suite {
 	unsigned int nr_seeds;
 	const char *pattern;
+	unsigned int nr_samples, first;
 	struct sim_score *scores; /* for each source */
 };
 
@@ -24,7 +27,8 @@ static void run_source(struct suite *suite, const struct sim_program *program,
 		       const struct sim_source *source, bool is_flat)
 {
 	for (unsigned int seed = 1; seed <= (is_flat ? 1 : suite->nr_seeds); seed++) {
-		struct profile *profile = sim_sample(program, source, "simulated", SAMPLES, seed);
+		struct profile *profile =
+			sim_sample(program, source, "simulated", suite->nr_samples, seed);
 		struct filter everything = { 0 };
 		struct analysis *analysis = analysis_new(profile, &everything, VIEWS);
 
@@ -107,8 +111,12 @@ static bool summarise(const struct suite *suite)
 
 int main(int argc, char **argv)
 {
-	struct suite suite = { argc > 1 ? strtoul(argv[1], NULL, 10) : 10, argc > 2 ? argv[2] : "*",
-			       NULL };
+	struct suite suite = {
+		.nr_seeds = argc > 1 ? strtoul(argv[1], NULL, 10) : 10,
+		.pattern = argc > 2 ? argv[2] : "*",
+		.nr_samples = argc > 3 ? strtoul(argv[3], NULL, 10) : 10000,
+		.first = argc > 4 ? strtoul(argv[4], NULL, 10) : 0,
+	};
 	size_t nr_sources = 0;
 	bool met;
 
@@ -120,9 +128,9 @@ int main(int argc, char **argv)
 	for (unsigned int i = 0; i < RANDOM_PROGRAMS + 2; i++) {
 		bool is_flat = i >= RANDOM_PROGRAMS;
 		uint32_t nr_functions = !is_flat ? 6 : i == RANDOM_PROGRAMS ? 200 : 2000;
-		g_autofree char *text = sim_random_program(nr_functions, i);
+		g_autofree char *text = sim_random_program(nr_functions, suite.first + i);
 		g_autofree char *name = g_strdup_printf(is_flat ? "flat-%u" : "random-%u",
-							is_flat ? nr_functions : i);
+							is_flat ? nr_functions : suite.first + i);
 
 		run_program(&suite, name, text, is_flat);
 	}

@@ -251,8 +251,8 @@ void graph_init(struct graph *graph, const struct evidence *evidence, GHashTable
 {
 	struct builder builder = {
 		.points = &graph->points,
-		.nodes = g_array_new(false, false, sizeof(struct node)),
-		.edges = g_array_new(false, false, sizeof(struct edge)),
+		.nodes = g_array_sized_new(false, false, sizeof(struct node), 1),
+		.edges = g_array_sized_new(false, false, sizeof(struct edge), 1),
 		.targets = g_array_new(false, false, sizeof(uint64_t)),
 	};
 	g_autofree bool *is_root = NULL;

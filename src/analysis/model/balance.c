@@ -25,11 +25,11 @@ struct scale {
 	uint32_t *coarse_nodes, *coarse_transfers;
 };
 
-void network_init(struct network *network, uint32_t nr_nodes)
+void network_init(struct network *network, uint32_t nr_nodes, uint32_t room)
 {
 	*network = (struct network){
 		.nr_nodes = nr_nodes,
-		.transfers = g_array_new(false, false, sizeof(struct transfer)),
+		.transfers = g_array_sized_new(false, false, sizeof(struct transfer), room),
 		.leaks = g_new0(double, nr_nodes),
 		.sources = g_new0(double, nr_nodes),
 	};

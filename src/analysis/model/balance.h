@@ -17,7 +17,8 @@ struct network {
 	double *sources; /* what enters there */
 };
 
-void network_init(struct network *network, uint32_t nr_nodes);
+/* `room` is the number of transfers to expect. */
+void network_init(struct network *network, uint32_t nr_nodes, uint32_t room);
 void network_deinit(struct network *network);
 
 static inline void network_add(struct network *network, uint32_t from, uint32_t to, double amount)

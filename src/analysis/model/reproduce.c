@@ -162,9 +162,10 @@ void windows_balance(const struct windows *windows, struct prior *priors)
 	g_autofree struct group *groups = g_new0(struct group, model_nr_groups(windows->model));
 	g_autofree uint32_t *numbers = g_new0(uint32_t, nr_nodes);
 	struct market market = { windows, priors, .groups = groups, .numbers = numbers };
+	uint32_t nr_numbers = number_nodes(&market);
 	g_autofree double *levels = NULL;
 
-	network_init(&market.network, number_nodes(&market));
+	network_init(&market.network, nr_numbers, windows->sightings->len + 4 * nr_numbers);
 	add_pools(&market);
 	add_sightings(&market);
 	levels = network_balance(&market.network);

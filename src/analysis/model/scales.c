@@ -187,7 +187,7 @@ void model_find_scales(struct model *model)
 
 	for (uint32_t group = 0; model->is_absolute && group < model_nr_groups(model); group++)
 		model->scales[group] = amount_in_doubt(1, COUNTED_WEIGHT_DOUBT);
-	if (model->is_absolute || model->cost_kind != COST_SAMPLED_NS)
+	if (model->is_absolute || !model->evidence->laps->len)
 		return;
 	find_isolation(model, beliefs);
 	for (uint32_t group = 0; group < model_nr_groups(model); group++) {

@@ -485,7 +485,8 @@ void model_weigh(struct model *model)
 		find_relevance(&windows);
 		priors = find_priors(&windows);
 		find_units(&windows, priors);
-		if (nr_seen) {
+		/* Earlier rounds only give the walks and the priors some flows to go by. */
+		if (nr_seen && round == ROUNDS - 1) {
 			windows_balance(&windows, priors);
 			even_out(&windows, priors);
 			find_units(&windows, priors);
@@ -498,7 +499,7 @@ void model_weigh(struct model *model)
 	doubt_inferred(model);
 	scale_blocks(model);
 	normalise(&windows);
-	if (!model->is_absolute && model->evidence->stream->ahead)
+	if (!model->is_absolute && model->evidence->laps->len)
 		windows_find_ties(&windows);
 	windows_deinit(&windows);
 }
