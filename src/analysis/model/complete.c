@@ -142,10 +142,13 @@ static bool guess_taken(struct walker *walker, uint32_t at)
 	if (node->target == NO_INDEX)
 		return false;
 
+	const uint32_t *loop_of = walker->windows->model->graph.nesting.loop_of;
 	double onward = liveliness(walker, at + 1), either = liveliness(walker, node->target);
 
 	/* Where the branch only skips some code, its target runs whichever way it goes. */
-	if (node->target <= at || !walker->nodes[node->target - 1].falls)
+	if (node->target <= at || !walker->nodes[node->target - 1].falls ||
+	    loop_of[node->target - 1] != loop_of[node->target] ||
+	    loop_of[at] != loop_of[node->target])
 		either += onward;
 	return roll(&walker->forks[at].guess_dice) * either > onward;
 }

@@ -168,26 +168,31 @@ static double skew_doubt(const struct model *model, const struct border *border,
  * they look ahead, its entries if they look behind. The other end is seen from outside, and adds
  * nothing if the weights were found by making the two agree.
  */
-static struct amount visits_of(const struct model *model, const struct border *border)
+static struct amount visits_of(const struct model *model, const struct border *border,
+			       double sighting)
 {
 	bool ahead = model->evidence->stream->ahead;
 	struct amount near = ahead ? border->exits : border->entries;
 	struct amount far = ahead ? border->entries : border->exits;
 
 	near.variance *= model->is_balanced ? BALANCE_NOISE : 1;
-	near.variance += near.value * near.value * skew_doubt(model, border, near.value);
-	if (model->is_balanced)
+	/* The sightings that there were may all happen to be light ones. */
+	near.variance +=
+		sighting * sighting + pow(near.value, 2) * skew_doubt(model, border, near.value);
+	if (ahead)
+		near.variance += pow(INFERRED_ERROR * border->inferred_exits, 2);
+	if (model->is_balanced || !(far.value > 0))
 		return near;
-	if (!(near.value > 0 && far.value > 0))
-		return near.value > 0 ? near : amount_in_doubt(far.value, amount_doubt(far));
+	if (!(near.value > 0))
+		return far;
 
 	double near_worth = 1 / amount_doubt(near);
 	double far_worth = 1 / (amount_doubt(far) + COUNTED_WEIGHT_DOUBT);
 
-	/* Sightings over the chances of one. The ends of a short visit are one sighting. */
-	return amount_in_doubt((near_worth + far_worth) /
-				       (near_worth / near.value + far_worth / far.value),
-			       1 / MAX(near_worth, far_worth));
+	/* The ends of a short visit are in one window, and then are one sighting. */
+	return amount_in_doubt(
+		near.value * pow(far.value / near.value, far_worth / (near_worth + far_worth)),
+		1 / MAX(near_worth, far_worth));
 }
 
 void model_count_trips(struct model *model)
@@ -205,15 +210,14 @@ void model_count_trips(struct model *model)
 		struct loop *loop = &model->loops[i];
 		uint32_t header = nesting->loops[i].header;
 		struct amount passes = traffic_passes(&model->traffic[header]);
+		double sighting = passes.value / MAX(sightings[header], 1);
 		double iterations =
 			passes.value - idle_passes(model, i, &borders[i]) + borders[i].side_entries;
 
 		loop->iterations = amount_in_doubt(MAX(iterations, 0),
 						   passes.value > 0 ? amount_doubt(passes) : 1);
-		loop->visits = visits_of(model, &borders[i]);
-		loop->visits.variance += pow(borders[i].unnoticed, 2) +
-					 pow(INFERRED_ERROR * borders[i].inferred_exits, 2);
-		loop->sighting =
-			MAX(passes.value / MAX(sightings[header], 1), borders[i].unnoticed);
+		loop->visits = visits_of(model, &borders[i], sighting);
+		loop->visits.variance += pow(borders[i].unnoticed, 2);
+		loop->sighting = MAX(sighting, borders[i].unnoticed);
 	}
 }

@@ -16,9 +16,8 @@
 #define LEAST_RELEVANCE 1e-9
 /* The most windows that a count of the trigger's events in a block is worth. */
 #define COUNTED_STRENGTH 300
-/* Shares of the weight: how much must have such a count, and may be in windows that saw nothing. */
+/* The share of the events that must be counted for flows to be executions. */
 #define COUNTED_ENOUGH 0.9
-#define FEW_EMPTY 0.02
 
 static void find_length(struct windows *windows)
 {
@@ -191,19 +190,27 @@ static void add_events(struct events *sum, const struct model *model, const stru
 			run->row && run->row->cycles ? (double)run->row->count : COUNTED_STRENGTH;
 }
 
-static double empty_share(const struct windows *windows)
+/* A window that stopped before its first entry has no anchor. Its block's other passes tell which.
+ */
+static void add_empty_windows(const struct windows *windows, struct prior *priors)
 {
-	const struct evidence *evidence = windows->model->evidence;
-	double all = 0, empty = 0;
+	const struct model *model = windows->model;
+	g_autofree double *weights = g_new0(double, model->graph.nr_nodes + 1);
+	g_autofree double *flows = g_new0(double, model->graph.nr_nodes + 1);
 
 	for (uint32_t i = 0; i < windows->nr_origins; i++)
-		all += windows->origins[i].weight;
-	for (uint32_t i = 0; i < evidence->stops->len; i++) {
-		const struct stop_row *stop = evidence->stops->pdata[i];
-
-		empty += stop->lag ? 0 : (double)stop->weight;
-	}
-	return all > 0 ? empty / all : 0;
+		if (windows->origins[i].anchor == NO_INDEX && windows->origins[i].node != NO_INDEX)
+			weights[windows->origins[i].node] += windows->origins[i].weight;
+	model_for_each_run(run, model)
+		for (uint32_t node = run->first; run->first != NO_INDEX && node <= run->last;
+		     node++)
+			flows[node] += run->flow.value;
+	model_for_each_run(run, model)
+		for (uint32_t node = run->first; run->first != NO_INDEX && node <= run->last;
+		     node++)
+			if (weights[node] && run->flow.value > 0)
+				priors[run->last].flow +=
+					weights[node] * run->flow.value / flows[node];
 }
 
 /* An anchor's blocks ran as often as its samples' events divided by the events in one of them. */
@@ -214,8 +221,9 @@ static struct prior *find_priors(struct windows *windows)
 	g_autofree struct events *events = g_new0(struct events, nr);
 	g_autofree struct amount *relevant = g_new0(struct amount, nr);
 	struct prior *priors = g_new0(struct prior, nr);
-	bool trusted = empty_share(windows) < FEW_EMPTY;
 
+	if (model->evidence->stops->len && !triggered_by_time(model->evidence->stream))
+		add_empty_windows(windows, priors);
 	model_for_each_run(run, model)
 		if (run->first != NO_INDEX)
 			add_events(&events[anchor_of(model, run)], model, run);
@@ -230,15 +238,16 @@ static struct prior *find_priors(struct windows *windows)
 	}
 	model->is_balanced = true;
 	for (uint32_t node = 0; node < nr; node++) {
-		if (!(relevant[node].value > 0))
+		if (!(relevant[node].value > 0)) {
+			priors[node].flow = 0;
 			continue;
+		}
 		priors[node].windows = 1 / amount_doubt(relevant[node]);
 		priors[node].flow /=
 			events[node].flow > 0
 				? events[node].events / events[node].flow
 				: guessed_events(model, node_size(&model->graph.nodes[node]));
-		priors[node].strength =
-			trusted ? CLAMP(events[node].sightings, 1, COUNTED_STRENGTH) : 1;
+		priors[node].strength = CLAMP(events[node].sightings, 1, COUNTED_STRENGTH);
 		model->is_balanced &= priors[node].strength == 1;
 	}
 	return priors;
