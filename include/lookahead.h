@@ -77,6 +77,7 @@ enum op {
 	OP_JUMP,
 	OP_CALL,
 	OP_RETURN,
+	OP_CONTINUE, /* no instruction: the code goes on in another block */
 	OP_EXTEND,
 	OP_SELECT,
 	OP_LEAVE,
@@ -277,14 +278,13 @@ enum prefix {
 #define FORM_KEY(space, prefix, opcode, wide, is_register)                                         \
 	((((space)*4 + (prefix)) * 256 + (opcode)) * 4 + (wide)*2 + (is_register))
 #define NR_FORM_KEYS FORM_KEY(NR_SPACES, 0, 0, 0, 0)
-#define MAX_FORMS 4096
-#define MAX_GROUPS 1024
-#define FORM_IN_GROUP 0x8000 /* the rest indexes `groups`, where the reg field picks the form */
+#define MAX_FORMS 8192
+#define GROUP_FORMS 8
+#define FIRST_GROUP 4096 /* from here on, the reg field picks one of the forms of a group */
 
 /* Form 0 ends the window. */
 struct forms {
 	struct form forms[MAX_FORMS];
-	__u16 groups[MAX_GROUPS][8];
 	__u16 by_key[NR_FORM_KEYS];
 	__u32 crc32c[256];
 	__u32 aes_round[256]; /* what a byte in the first row adds to its column */

@@ -101,7 +101,7 @@ VM_INLINE int block_enter(struct vm *vm)
 	return block_check(vm);
 }
 
-/* A block's last micro-op is never decoded, and reaching it starts another block. */
+/* A block's last micro-op only ever leads on to another block. */
 VM_INLINE void block_leave(struct vm *vm)
 {
 	vm->pc |= LAST_UOP;

@@ -150,22 +150,19 @@ VM_GLOBAL int decode_long_opcode(struct head *head, __u64 code)
 	return 0;
 }
 
-/* Returns the index of a form. */
-VM_INLINE __u64 find_form(const struct head *head, __u64 modrm)
+VM_INLINE const struct form *find_form(const struct head *head, __u64 modrm)
 {
 	__u64 key = FORM_KEY((__u64)head->space, head->prefix, head->opcode, head->rex >> 3 & 1,
 			     (modrm + 0x40) >> 8);
 
 	OPAQUE(key);
 	if (key >= NR_FORM_KEYS || head->invalid)
-		return 0;
+		return &forms.forms[0];
 
 	__u64 id = forms.by_key[key];
 
-	__u64 in_group = spread_any(id & FORM_IN_GROUP);
-	__u64 member = forms.groups[id & in_group & (MAX_GROUPS - 1)][modrm >> 3 & 7];
-
-	return choose_bits(in_group, id, member) & (MAX_FORMS - 1);
+	
+	return &forms.forms[(id + (modrm >> 3 & 7) * (id / FIRST_GROUP)) % MAX_FORMS];
 }
 
 /* Takes the SIB byte and displacement after the ModRM byte of `code`, and returns their length. */
@@ -314,20 +311,17 @@ VM_INLINE int decode_quickly(struct vm *vm, struct uop *uop)
 	decode_opcode(&head, code);
 	code = code_at(block, start + head.length);
 
-	__u64 id = find_form(&head, code & 0xff);
+	const struct form *form = find_form(&head, code & 0xff);
 
-	if (UNLIKELY(!id))
+	if (UNLIKELY(form->action.op == OP_STOP))
 		return 0;
-	decode_operands(uop, &forms.forms[id], &head, block, start, code);
+	decode_operands(uop, form, &head, block, start, code);
 	return decode_accept(vm, uop, start + uop->length);
 }
 
 /* Decodes any instruction, and returns non-zero if its bytes are all in the block. */
-VM_GLOBAL int decode_fully(struct vm *vm)
+VM_INLINE int decode_fully(struct vm *vm)
 {
-	if (!vm)
-		return 0;
-
 	const struct block *block = vm_block(vm);
 	struct uop *uop = vm_uop(vm, vm->pc);
 	__u64 start = vm_ip(vm) - block->runtime_addr;
@@ -336,20 +330,17 @@ VM_GLOBAL int decode_fully(struct vm *vm)
 	if (!decode_prefixes(&head, code_at(block, start), code_at(block, start + 8)))
 		decode_long_opcode(&head, code_at(block, start + head.length));
 
-	__u64 code = code_at(block, start + head.length), id = find_form(&head, code & 0xff);
-	const struct form *form = &forms.forms[id];
+	__u64 code = code_at(block, start + head.length);
+	const struct form *form = find_form(&head, code & 0xff);
 
 	decode_operands(uop, form, &head, block, start, code);
 	if (head.traits | head.masked | (form->layout & LAYOUT_C_IN_IMMEDIATE))
 		apply_prefixes(uop, &head, form->layout);
 	/* An unknown form has no length, so the byte that chose it must be in the block too. */
-	return decode_accept(vm, uop, start + uop->length + (~spread_any(id) & 1));
+	return decode_accept(vm, uop, start + uop->length + (uop->action.op == OP_STOP));
 }
 
-/*
- * For what decode_quickly() declines: decodes it, or else goes on to another block, whose first
- * micro-op may not be decoded yet. May end the window.
- */
+/* For what decode_quickly() declines. May end the window. */
 VM_GLOBAL int decode_slowly(struct vm *vm)
 {
 	if (!vm)
@@ -358,5 +349,6 @@ VM_GLOBAL int decode_slowly(struct vm *vm)
 		return 0;
 	if (vm->pc % sizeof(struct block) == FIRST_UOP)
 		return vm_end(vm, END_CODE);
-	return block_enter(vm);
+	*vm_uop(vm, vm->pc) = (struct uop){ .action.op = OP_CONTINUE };
+	return 0;
 }

@@ -148,7 +148,7 @@ VM_INLINE int take_branch(struct vm *vm, const struct uop *uop, __u64 target)
 	vm->nr_instructions++;
 	if (UNLIKELY(++vm->nr_branches >= vm->max_branches))
 		return vm_end(vm, END_FULL);
-	return block_enter(vm);
+	return 0;
 }
 
 VM_INLINE int store_operand(struct vm *vm, const struct action *action)
@@ -194,6 +194,8 @@ VM_INLINE int transfer(struct vm *vm, const struct uop *uop)
 			vm->nr_instructions++;
 			return 0;
 		}
+	} else if (op == OP_CONTINUE) {
+		goto enter;
 	} else if (UNLIKELY(vm->unknown[action->a])) {
 		return give_up(vm, uop, END_TARGET);
 	} else if (op == OP_CALL) {
@@ -202,7 +204,10 @@ VM_INLINE int transfer(struct vm *vm, const struct uop *uop)
 	} else if (op == OP_RETURN) {
 		drop(vm);
 	}
-	return take_branch(vm, uop, target);
+	if (take_branch(vm, uop, target))
+		return 1;
+enter:
+	return block_enter(vm);
 }
 
 /* What is neither common nor a transfer of control. */
@@ -284,7 +289,7 @@ VM_INLINE int vm_step(struct vm *vm)
 	vm->value[SLOT_IMMEDIATE] = uop->immediate;
 	if (traits & (TRAIT_ADDRESS | TRAITS_RARE))
 		prepare_operands(vm, uop, traits);
-	if (action->op >= OP_BRANCH && action->op <= OP_RETURN)
+	if (action->op >= OP_BRANCH && action->op <= OP_CONTINUE)
 		return transfer(vm, uop);
 	if (UNLIKELY(vm->watch & WATCH_STEPS))
 		watch_step(vm);

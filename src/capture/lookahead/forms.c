@@ -6,6 +6,8 @@
 #include "base/table.h"
 #include "capture/lookahead/translate.h"
 
+#define GROUP_WORDS (GROUP_FORMS * sizeof(__u16) / sizeof(uint64_t))
+
 struct encoding {
 	ZydisInstructionEncoding kind;
 	unsigned int map, length; /* the vector length, as encoded */
@@ -14,15 +16,15 @@ struct encoding {
 
 struct builder {
 	ZydisDecoder decoder;
-	struct table forms, groups; /* each distinct one, at its index in struct forms */
+	struct table forms, groups; /* each distinct one; a group is the indices of its forms */
 };
 
 /* Whether the reg field is part of the opcode. */
 static bool is_group(const struct encoding *e)
 {
 	static const char *const opcodes[] = {
-		"\x80\x81\x83\x8c\x8e\x8f\xc0\xc1\xc6\xc7\xd0\xd1\xd2\xd3"
-		"\xd8\xd9\xda\xdb\xdc\xdd\xde\xdf\xf6\xf7\xfe\xff",
+		("\x80\x81\x83\x8c\x8e\x8f\xc0\xc1\xc6\xc7\xd0\xd1\xd2\xd3"
+		"\xd8\xd9\xda\xdb\xdc\xdd\xde\xdf\xf6\xf7\xfe\xff"),
 		"\x1e\x71\x72\x73\xae\xba\xc7",
 		"\xf3",
 		"",
@@ -100,8 +102,8 @@ static __u16 add_form(struct builder *builder, const struct encoding *e, unsigne
 static __u16 add_opcode(struct builder *builder, const struct encoding *e)
 {
 	union {
-		__u16 forms[8];
-		uint64_t key[2];
+		__u16 forms[GROUP_FORMS];
+		uint64_t key[GROUP_WORDS];
 	} group;
 
 	/* In these two, the rm field is part of the opcode as well. */
@@ -109,12 +111,12 @@ static __u16 add_opcode(struct builder *builder, const struct encoding *e)
 		return 0;
 	if (!is_group(e))
 		return add_form(builder, e, 1);
-	for (unsigned int reg = 0; reg < 8; reg++)
+	for (unsigned int reg = 0; reg < GROUP_FORMS; reg++)
 		group.forms[reg] = add_form(builder, e, reg);
 
-	const void *row = table_get(&builder->groups, group.key, TABLE_WORDS(group));
+	const void *row = table_get(&builder->groups, group.key, GROUP_WORDS);
 
-	return row ? FORM_IN_GROUP | table_index(&builder->groups, row) : 0;
+	return row ? FIRST_GROUP + GROUP_FORMS * table_index(&builder->groups, row) : 0;
 }
 
 static void add_space(struct builder *builder, struct forms *forms, unsigned int space,
@@ -188,9 +190,8 @@ void forms_fill(struct forms *forms, bool avx512)
 	ZydisDecoderInit(&builder.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	/* Linux no longer has MPX, whose instructions are therefore no-ops. */
 	ZydisDecoderEnableMode(&builder.decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
-	table_init(&builder.forms, TABLE_WORDS(stop), TABLE_WORDS(stop), MAX_FORMS);
-	table_init(&builder.groups, TABLE_WORDS(forms->groups[0]), TABLE_WORDS(forms->groups[0]),
-		   MAX_GROUPS);
+	table_init(&builder.forms, TABLE_WORDS(stop), TABLE_WORDS(stop), FIRST_GROUP);
+	table_init(&builder.groups, GROUP_WORDS, GROUP_WORDS, (MAX_FORMS - FIRST_GROUP) / GROUP_FORMS);
 	memcpy(key, &stop, sizeof(stop));
 	table_get(&builder.forms, key, TABLE_WORDS(stop));
 
@@ -199,7 +200,12 @@ void forms_fill(struct forms *forms, bool avx512)
 	fill_aes_round(forms->aes_round);
 
 	memcpy(forms->forms, builder.forms.rows, builder.forms.nr * sizeof(forms->forms[0]));
-	memcpy(forms->groups, builder.groups.rows, builder.groups.nr * sizeof(forms->groups[0]));
+	for (size_t i = 0; i < (size_t)builder.groups.nr * GROUP_FORMS; i++) {
+		__u16 member;
+
+		memcpy(&member, (const __u16 *)builder.groups.rows + i, sizeof(member));
+		forms->forms[FIRST_GROUP + i] = forms->forms[member];
+	}
 	table_deinit(&builder.forms);
 	table_deinit(&builder.groups);
 }
