@@ -74,6 +74,8 @@ VM_GLOBAL int block_check(struct vm *vm)
 	if (ip - vm->vdso_start < vm->vdso_size)
 		return vm_end(vm, END_SYSCALL);
 
+	prefetch(block, sizeof(*block) * 5 / 8);
+
 	struct line *line = line_of(vm, ip);
 	const loose_u64 *bytes = line_word(line, ip);
 
@@ -85,7 +87,7 @@ VM_GLOBAL int block_check(struct vm *vm)
 	}
 	block_update(block, bytes, choose_bits(spread_sign(size - BLOCK_BYTES), BLOCK_BYTES, size));
 	block->runtime_addr = ip;
-	block->epoch = vm->epoch;
+	vm->tags[block_hash(ip)] = (struct block_tag){ ip, vm->epoch };
 	return 0;
 }
 
@@ -93,10 +95,10 @@ VM_GLOBAL int block_check(struct vm *vm)
 VM_INLINE int block_enter(struct vm *vm)
 {
 	__u64 ip = vm_ip(vm), hash = block_hash(ip);
-	const struct block *block = &vm->blocks[hash];
+	const struct block_tag *tag = &vm->tags[hash];
 
-	vm->pc = hash * sizeof(*block) + FIRST_UOP;
-	if (block->runtime_addr == ip && block->epoch == vm->epoch)
+	vm->pc = hash * sizeof(struct block) + FIRST_UOP;
+	if (!((tag->runtime_addr ^ ip) | (tag->epoch ^ vm->epoch)))
 		return 0;
 	return block_check(vm);
 }

@@ -34,6 +34,14 @@ VM_INLINE __u64 choose_bits(__u64 which, __u64 if_clear, __u64 if_set)
 	return if_clear ^ ((if_clear ^ if_set) & which);
 }
 
+/* Has the cache misses of what will soon be needed overlap. */
+VM_INLINE void prefetch(const void *start, __u64 bytes)
+{
+#pragma GCC unroll 64
+	for (__u64 at = 0; at < bytes; at += 64)
+		(void)((const volatile __u8 *)start)[at];
+}
+
 /* What the body of a bpf_loop() returns. The verifier must see that it is 0 or 1. */
 VM_INLINE long loop_verdict(__u64 stop)
 {

@@ -39,12 +39,16 @@ struct uop {
 /* Code from a branch's target on. Its micro-ops are decoded as they are first reached. */
 struct block {
 	__u64 runtime_addr;
-	__u64 epoch; /* in which the bytes were last found to be the target's */
-	__u64 size, unused;
+	__u64 size, unused[2];
 	__u64 bytes[BLOCK_BYTES / 8];
 	struct uop uops[BLOCK_UOPS];
 };
 _Static_assert(sizeof(struct block) == 512, "a micro-op's offset tells its block");
+
+/* When a block was last found to be the target's code. Kept apart, to spare the caches. */
+struct block_tag {
+	__u64 runtime_addr, epoch;
+};
 
 enum line_use {
 	USE_LOADS,
@@ -100,6 +104,7 @@ struct vm {
 		__u64 line_by_hash_words[(1 << LINE_HASH_BITS) / 8];
 	};
 	__u64 vectors[NR_VECTORS][VECTOR_WORDS];
+	struct block_tag tags[NR_BLOCKS];
 	struct counters counters;
 	struct line lines[NR_LINES];
 	struct block blocks[NR_BLOCKS];
