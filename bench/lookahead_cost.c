@@ -67,7 +67,7 @@ static bool sample_command(const struct live *live, struct perf_event_attr attr,
 static void print_totals(const struct totals *totals, const struct sampler_cpu *cost)
 {
 	double windows = (double)totals->windows, instructions = (double)totals->instructions;
-	double window_ns = (double)cost->taken_ns[PACE_CLOCK] / (double)cost->taken[PACE_CLOCK];
+	double window_ns = (double)cost->taken_ns[PACE_CLOCK] / windows;
 
 	printf("%8.1f %12.0f %9.1f %14.1f ", (double)totals->branches / windows,
 	       instructions / windows, window_ns / 1000, window_ns * windows / instructions);
@@ -102,6 +102,7 @@ int main(int argc, char **argv)
 			return 1;
 		}
 	}
+	live_read(&live, count, &totals);
 	sampler_count(live.host.sampler, &cost);
 	print_totals(&totals, &cost);
 	return 0;
