@@ -15,6 +15,7 @@
 
 #define BEAT_NS NS_PER_S
 #define RETRY_NS (50 * NS_PER_MS)
+#define MIN_CLOCK_STEP_NS (10 * NS_PER_S)
 
 struct agent {
 	const struct agent_opts *opts;
@@ -30,6 +31,7 @@ struct agent {
 
 	uint64_t cut_ns; /* where the latest slice ended */
 	uint64_t interval_end_ns;
+	uint64_t clock_steps_ns; /* what the time of day has jumped by, modulo 2^64 */
 	bool late;
 };
 
@@ -85,6 +87,20 @@ static int start_threads(struct agent *agent)
 	return 0;
 }
 
+/*
+ * A capture counts on from the time of day at its start. An agent outlives that: it may start
+ * before the clock is set, or its host may be suspended. --since must still find its files.
+ */
+static void follow_clock(struct agent *agent, struct profile *profile)
+{
+	uint64_t off_ns = clock_ns(CLOCK_REALTIME) - (profile->end_ns + agent->clock_steps_ns);
+
+	if (MIN(off_ns, -off_ns) > MIN_CLOCK_STEP_NS)
+		agent->clock_steps_ns += off_ns;
+	profile->start_ns += agent->clock_steps_ns;
+	profile->end_ns += agent->clock_steps_ns;
+}
+
 static void cut(struct agent *agent, uint64_t now_ns, bool last)
 {
 	struct slice slice = {
@@ -95,6 +111,7 @@ static void cut(struct agent *agent, uint64_t now_ns, bool last)
 		.last = last,
 	};
 
+	follow_clock(agent, slice.profile);
 	writer_push(agent->writer, &slice);
 	agent->cut_ns = now_ns;
 	if (!slice.ends_interval)
