@@ -12,6 +12,9 @@ for size in "1000 10000" "100000 100000"; do
 	for format in pprof autofdo llvm bolt; do
 		measure "export --format $format" "$CYCBPF" export --format $format -o out perf.data
 	done
-	# What BOLT and llvm-profgen wait for when they are given perf.data.
-	versus "perf script" "$PERF" script -i perf.data -F pid,ip,brstack
+	command -v llvm-bolt-19 >/dev/null || continue
+	bolt='llvm-bolt-19 program --aggregate-only -o fdata'
+	measure "export, then BOLT's aggregation" \
+		sh -c "'$CYCBPF' export --format bolt -o out perf.data && $bolt --pa -p out"
+	versus "BOLT through perf, unweighted" sh -c "$bolt --ignore-build-id -p perf.data"
 done

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/report_opts.h"
@@ -19,7 +18,6 @@
 enum {
 	KEY_FORMAT = 0x100,
 	KEY_DSO,
-	KEY_SINCE,
 };
 
 static const char *const formats[] = { [PGO_BOLT] = "bolt",
@@ -34,6 +32,7 @@ struct export_opts {
 	const char *path;
 	GPtrArray *files;
 	struct filter filter;
+	struct since since;
 	struct input_opts input;
 };
 
@@ -68,22 +67,18 @@ static void check_options(const struct argp_state *state, const struct export_op
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	struct export_opts *opts = state->input;
-	uint64_t now_ns = clock_ns(CLOCK_REALTIME);
 
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &opts->filter;
 		state->child_inputs[1] = &opts->input.resolve;
+		state->child_inputs[2] = &opts->since;
 		return 0;
 	case KEY_FORMAT:
 		opts->format = option_choice(state, "--format", arg, formats);
 		return 0;
 	case KEY_DSO:
 		opts->dso = arg;
-		return 0;
-	case KEY_SINCE:
-		opts->input.since_ns =
-			now_ns - MIN(option_duration_ns(state, "--since", arg), now_ns);
 		return 0;
 	case 'o':
 		opts->path = arg;
@@ -147,8 +142,11 @@ static int export(struct export_opts *opts)
 	struct profile *profile = NULL;
 	int err = file_check_writable(opts->path);
 
+	opts->input.since_ns = opts->since.ns;
 	opts->input.collect = pprof ? 0 : analysis_collects(PGO_VIEWS);
-	opts->input.resolve.want = pprof ? WANT_LINES | WANT_INLINES : analysis_wants(PGO_VIEWS);
+	/* The optimisers read the DWARF themselves. */
+	opts->input.resolve.want =
+		pprof ? WANT_LINES | WANT_INLINES : analysis_wants(PGO_VIEWS) & ~WANT_LINES;
 	g_ptr_array_add(opts->files, NULL);
 	if (!err)
 		err = input_load((char *const *)opts->files->pdata, &opts->input, &profile);
@@ -170,12 +168,11 @@ static int run_export(int argc, char **argv)
 		  "The binary to export, by name, path or build ID (default: the profiled program; "
 		  "for pprof, all)",
 		  0 },
-		{ "since", KEY_SINCE, "DURATION", 0, "Skip profiles that ended longer ago", 0 },
 		{ 0 },
 	};
-	const struct argp_child children[] = { { .argp = &filter_argp },
-					       { .argp = &binary_argp },
-					       { 0 } };
+	const struct argp_child children[] = {
+		{ .argp = &filter_argp }, { .argp = &binary_argp }, { .argp = &since_argp }, { 0 }
+	};
 	const struct argp argp = {
 		.options = options,
 		.parser = parse_option,
