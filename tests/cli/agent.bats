@@ -15,6 +15,11 @@ assert_no_gaps() {
 		awk 'NR > 1 && "" $1 != end { gap = 1 } { end = "" $2 } END { exit gap || NR < 2 }'
 }
 
+# bytes_in DIR: its files, without their headers and compression, in hexadecimal.
+bytes_in() {
+	tail -qc +25 "$1"/*.cyc | zstd -d | od -An -v -tx1 | tr -d '\n'
+}
+
 pprof_has_mix_and_its_caller() {
 	get '/debug/pprof/profile?seconds=2' -f | gunzip >pprof
 	grep -qa mix pprof && grep -qa work pprof
@@ -26,6 +31,8 @@ pprof_has_mix_and_its_caller() {
 	eventually blames_mix --since 1h out
 	stop_agent
 	assert_no_gaps
+	"$CYCBPF" export --format pprof --since 1h -o pprof out
+	run -1 "$CYCBPF" export --format pprof --since 1ms -o pprof out
 	[ "$(stat -c %a out)" = 700 ]
 	[ "$(stat -c %a out/* | sort -u)" = 600 ]
 }
@@ -73,6 +80,13 @@ pprof_has_mix_and_its_caller() {
 		stop_agent
 		mv out "$folder"
 	done
+	"$CYCBPF" export --format bolt -o bolt without
+	grep -q '^F ' bolt
+
+	read -r start size < <(nm -S program | awk '$4 == "mix" { print $1, $2 }')
+	code=$(od -An -v -tx1 -j "0x$start" -N "0x$size" program | tr -d '\n')
+	[[ $(bytes_in with) == *"$code"* ]]
+	[[ $(bytes_in without) != *"${code:0:30}"* ]]
 	kill "$TARGET"
 	rm program
 	run -0 "$CYCBPF" annotate mix with
@@ -133,6 +147,16 @@ pprof_has_mix_and_its_caller() {
 	[ "$(metric cycbpf_lost_samples_total)" = 0 ]
 	stop_agent
 	assert_no_gaps
+}
+
+@test "rings that overflow while the agent is held up are counted and outlived" {
+	start_agent --every 300ms --listen 0 -F 10000
+	kill -STOP "$AGENT"
+	start_tenant "$WORKLOADS/busy" 3000
+	eventually test ! -e "/proc/$TARGET/exe"
+	kill -CONT "$AGENT"
+	eventually metrics_match '^cycbpf_losses_total\{reason="ring_full"\} [1-9]'
+	eventually metric_reaches cycbpf_samples_total $(($(metric cycbpf_samples_total) + 1))
 }
 
 @test "a directory that is removed is made again" {
