@@ -247,6 +247,7 @@ pprof_has_mix_and_its_caller() {
 
 @test "beyond loopback, only the token's holder is answered" {
 	# The namespace's only interface is its own loopback, which is given a second address.
+	# shellcheck disable=SC2034
 	WRAPPER=(unshare --net sh -c 'ip link set lo up && ip address add 192.0.2.1 dev lo &&
 		exec "$@"' -)
 	echo sesame >token

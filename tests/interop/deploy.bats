@@ -127,7 +127,7 @@ write_runc_config() {
 	runc --root runc kill "cycbpf-test-$$" TERM
 	wait "$STARTED"
 	run -0 --separate-stderr "$CYCBPF" report --view functions --format json out
-	json_is --arg id "$CONTAINER" '.functions[0] | .symbol == "mix" and .container == $id'
+	json_is ".functions[0] | [.symbol, .container] == [\"mix\", \"$CONTAINER\"]"
 }
 
 @test "systemd accepts the unit, whose capabilities are the manifest's and SYS_ADMIN" {
