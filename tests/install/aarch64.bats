@@ -23,7 +23,8 @@ make_sysroot() {
 	sysroot=$BUILD/aarch64/sysroot
 	[ -e "$sysroot/usr/include/zlib.h" ] || make_sysroot "$sysroot"
 	PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/aarch64-linux-gnu/pkgconfig \
-		make -C "$ROOT" O="$BUILD/aarch64" CC="aarch64-linux-gnu-gcc --sysroot=$sysroot" WERROR=1 \
+		make -k -C "$ROOT" O="$BUILD/aarch64" CC="aarch64-linux-gnu-gcc --sysroot=$sysroot" WERROR=1 \
+		CLANG="clang -idirafter $sysroot/usr/include/aarch64-linux-gnu" \
 		LDFLAGS="-Wl,-rpath-link,$sysroot/lib/aarch64-linux-gnu:$sysroot/usr/lib/aarch64-linux-gnu"
 
 	make_recording "$PWD"
