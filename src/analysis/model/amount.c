@@ -5,6 +5,7 @@
 
 /* An estimate is of no use once the top of its interval is this many times the bottom. */
 #define WIDEST_INTERVAL 16
+#define DISAGREEMENT 9 /* three standard errors, squared */
 
 /* A quantile of the gamma distribution, by Wilson and Hilferty's approximation. */
 static double gamma_quantile(double shape, double z)
@@ -12,6 +13,16 @@ static double gamma_quantile(double shape, double z)
 	double root = MAX(1 - 1 / (9 * shape) + z / (3 * sqrt(shape)), 0);
 
 	return shape * root * root * root;
+}
+
+struct amount amount_join(struct amount a, struct amount b)
+{
+	double doubts = amount_doubt(a) + amount_doubt(b), gap = log(b.value / a.value);
+
+	if (gap * gap >= DISAGREEMENT * doubts)
+		return amount_in_doubt(a.value * exp(gap / 2), gap * gap / 8);
+	return amount_in_doubt(a.value * exp(gap * amount_doubt(a) / doubts),
+			       MIN(amount_doubt(a), amount_doubt(b)));
 }
 
 struct figure figure_of_count(double value, double doubt)

@@ -32,6 +32,12 @@ static inline struct amount amount_in_doubt(double value, double doubt)
 	return (struct amount){ value, value * value * doubt };
 }
 
+/*
+ * Joins two positive estimates of one thing, which may rest on the same observations. Each errs
+ * where the other's premise fails, so if they disagree, the interval holds both.
+ */
+struct amount amount_join(struct amount a, struct amount b);
+
 /* An estimate with the interval of a count that has this much doubt. */
 struct figure figure_of_count(double value, double doubt);
 /* An estimate whose logarithm has this variance. Missing if that leaves it of no use. */

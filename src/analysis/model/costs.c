@@ -1,6 +1,5 @@
 /* Where the time went: by the sampled addresses if time triggered them, or else by cycles. */
 #include <math.h>
-#include <string.h>
 
 #include "analysis/model/model.h"
 
@@ -16,19 +15,24 @@ static struct amount own_cost(const struct model *model, const struct run *run)
 	return amount_times(run->flow, run_cycles(run) / model->ghz);
 }
 
-/* Shares every block's cost among its nodes, in proportion to their guessed costs for one pass. */
-static void share_blocks(const struct model *model, const double *guesses, double *shares)
-{
-	memset(shares, 0, model->graph.nr_nodes * sizeof(*shares));
-	model_for_each_run(run, model) {
-		double all = 0, cycles = run->flow.value * run_cycles(run);
+/* All the cycles of one block. */
+struct load {
+	uint32_t first, last;
+	double cycles;
+};
 
-		if (run->first == NO_INDEX || !cycles)
-			continue;
-		for (uint32_t node = run->first; node <= run->last; node++)
+/* Shares every block's cost among its nodes, in proportion to their guessed costs for one pass. */
+static void share_blocks(const GArray *loads, const double *guesses, double *shares)
+{
+	for (uint32_t i = 0; i < loads->len; i++) {
+		const struct load *load = &g_array_index(loads, struct load, i);
+		double all = 0;
+
+		for (uint32_t node = load->first; node <= load->last; node++)
 			all += guesses[node];
-		for (uint32_t node = run->first; node <= run->last; node++)
-			shares[node] += cycles * guesses[node] / all;
+		all = load->cycles / all;
+		for (uint32_t node = load->first; node <= load->last; node++)
+			shares[node] += all * guesses[node];
 	}
 }
 
@@ -39,16 +43,27 @@ static void share_blocks(const struct model *model, const double *guesses, doubl
 static double *find_pass_costs(struct model *model)
 {
 	uint32_t nr = model->graph.nr_nodes;
-	g_autofree double *shares = g_new(double, nr + 1);
+	g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct load));
+	g_autofree double *shares = g_new0(double, nr + 1), *flows = g_new(double, nr + 1);
 	double *guesses = g_new(double, nr + 1);
 
-	for (uint32_t node = 0; node < nr; node++)
+	model_for_each_run(run, model) {
+		struct load load = { run->first, run->last, run->flow.value * run_cycles(run) };
+
+		if (run->first != NO_INDEX && load.cycles > 0)
+			g_array_append_val(loads, load);
+	}
+	for (uint32_t node = 0; node < nr; node++) {
 		guesses[node] = node_size(&model->graph.nodes[node]);
-	for (int round = 0; model->evidence->has_cycles && round < SHARING_ROUNDS; round++) {
-		share_blocks(model, guesses, shares);
-		for (uint32_t node = 0; node < nr; node++)
+		flows[node] = model->traffic[node].flow.value;
+	}
+	for (int round = 0; loads->len && round < SHARING_ROUNDS; round++) {
+		share_blocks(loads, guesses, shares);
+		for (uint32_t node = 0; node < nr; node++) {
 			if (shares[node] > 0)
-				guesses[node] = shares[node] / model->traffic[node].flow.value;
+				guesses[node] = shares[node] / flows[node];
+			shares[node] = 0;
+		}
 	}
 	return guesses;
 }

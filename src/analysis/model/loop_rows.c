@@ -20,7 +20,6 @@
 #define UNRATED_DOUBT 0.25
 #define SURE_COUNT_DOUBT 0.0009
 #define FEW_EXITS_DOUBT 0.2
-#define DISAGREEMENT 9 /* three standard errors, squared */
 /* The iterations of a loop that no window saw, so that its counter's figures have a weight. */
 #define TOKEN_FLOW 1e-6
 
@@ -76,17 +75,13 @@ static struct amount visits_of(const struct loop *loop, struct amount iterations
 
 	if (!trips)
 		return loop->visits;
-	if (doubt > SURE_COUNT_DOUBT && loop->visits.value > 0 && loop->iterations.value > 0 &&
-	    exits_doubt < FEW_EXITS_DOUBT) {
-		double gap = log(iterations.value / loop->visits.value / trips);
-		double pull = doubt / (doubt + exits_doubt);
-		bool disagree = gap * gap > DISAGREEMENT * (doubt + exits_doubt);
 
-		/* Each errs where the other's premise fails, so then the interval holds both. */
-		trips *= exp(gap * (disagree ? 0.5 : pull));
-		doubt = disagree ? gap * gap / 8 : doubt * (1 - pull);
-	}
-	return amount_in_doubt(iterations.value / trips, doubt);
+	struct amount counted = amount_in_doubt(iterations.value / trips, doubt);
+
+	if (doubt <= SURE_COUNT_DOUBT || !(loop->visits.value > 0 && loop->iterations.value > 0) ||
+	    exits_doubt >= FEW_EXITS_DOUBT)
+		return counted;
+	return amount_join(counted, amount_in_doubt(loop->visits.value, exits_doubt));
 }
 
 static void add_trips(struct loop_sum *sum, const struct model *model, uint32_t index)

@@ -38,10 +38,8 @@ static void find_traffic(struct model *model)
 		}
 		if (run->lacks_entries)
 			continue;
-		for (uint32_t node = run->first; node < run->last; node++) {
+		for (uint32_t node = run->first; node < run->last; node++)
 			amount_add(&model->traffic[node].onward, run->flow);
-			model->traffic[node].inferred_onward += run->inferred;
-		}
 		amount_add(&model->traffic[run->last].taken, run->flow);
 	}
 }

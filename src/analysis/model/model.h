@@ -28,7 +28,6 @@ struct run {
 struct traffic {
 	struct amount flow;
 	struct amount taken, onward; /* by how its last instruction went */
-	double inferred_onward;
 	double unnoticed; /* the share that could go either way unseen, as windows end here */
 	struct amount cost;
 	double samples;
@@ -67,8 +66,8 @@ struct loop {
 	struct amount counted_trips;	  /* from the loop's counter; else 0 */
 	struct amount counted_iterations; /* in all, from a timed counter; else 0 */
 	struct lengths *lengths;	  /* or NULL */
-	uint32_t nr_exits;		  /* edges of the graph that leave it */
-	bool tests_first; /* its header only tests, so that is passed once more than the trips */
+	uint32_t nr_exits; /* edges that leave it, from code that was seen if any was */
+	bool tests_first;  /* its header only tests, so that is passed once more than the trips */
 };
 
 struct model {

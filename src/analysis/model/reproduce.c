@@ -92,7 +92,10 @@ static void add_pools(struct market *market)
 		if (!prior->windows)
 			continue;
 
-		double trade = ANCHOR_STRENGTH * prior->flow / prior->windows;
+		/* Together, a group's anchors must be able to pass on all of its strength. */
+		double strength =
+			MAX(prior->strength * prior->windows / group->windows, ANCHOR_STRENGTH);
+		double trade = strength * prior->flow / prior->windows;
 
 		network_add(network, number, group->pool, trade);
 		network_add(network, group->pool, number, trade);

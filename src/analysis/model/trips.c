@@ -8,9 +8,6 @@
 #define SELDOM_REPEATS 0.6
 /* A window weighs by where it crosses a loop's border, which multiplies the variance by this. */
 #define BALANCE_NOISE (4.0 / 3)
-/* Walks leave a loop as if it had no memory, so the exits that they infer have this relative error.
- */
-#define INFERRED_ERROR 0.5
 /* Instructions that a CPU has in flight, and the most that this was seen to skew a loop's exits. */
 #define IN_FLIGHT 300
 #define MOST_SKEW 0.5
@@ -18,16 +15,16 @@
 struct border {
 	struct amount entries, exits;
 	double side_entries; /* those that miss the header */
-	double inferred_exits;
-	double work;	  /* instructions times their flow */
-	double taken;	  /* the flow of its branches */
-	double unnoticed; /* flow that could leave unseen */
-	double size;	  /* of the loop's body */
-	bool tests_last;  /* a branch that goes round again can also leave */
+	double work;	     /* instructions times their flow */
+	double taken;	     /* the flow of its branches */
+	double unnoticed;    /* flow that could leave unseen */
+	double size;	     /* of the loop's body */
+	uint32_t nr_unseen_exits;
+	bool tests_last; /* a branch that goes round again can also leave */
 };
 
 static void cross(const struct nesting *nesting, struct border *borders, struct edge edge,
-		  struct amount flow, double inferred)
+		  struct amount flow)
 {
 	uint32_t from = nesting->loop_of[edge.from];
 	uint32_t to = edge.to == NO_INDEX ? 0 : nesting->loop_of[edge.to];
@@ -35,7 +32,6 @@ static void cross(const struct nesting *nesting, struct border *borders, struct 
 	while (from != to) {
 		if (from > to) {
 			amount_add(&borders[from].exits, flow);
-			borders[from].inferred_exits += inferred;
 			from = nesting->loops[from].parent;
 		} else {
 			amount_add(&borders[to].entries, flow);
@@ -58,8 +54,7 @@ static void cross_by_branch(const struct model *model, struct border *borders,
 	if (from->flow == FLOW_RETURN || (from->flow == FLOW_NEXT && !is_local))
 		return;
 	if (from->flow != FLOW_CALL) {
-		cross(nesting, borders, (struct edge){ run->last, run->target }, run->flow,
-		      run->inferred);
+		cross(nesting, borders, (struct edge){ run->last, run->target }, run->flow);
 		return;
 	}
 	for (uint32_t loop = run->target == NO_INDEX ? 0 : nesting->loop_of[run->target]; loop;
@@ -77,7 +72,7 @@ static void survey(struct model *model, struct border *borders)
 
 		if (at + 1 < graph->nr_nodes)
 			cross(nesting, borders, (struct edge){ at, at + 1 },
-			      model->traffic[at].onward, model->traffic[at].inferred_onward);
+			      model->traffic[at].onward);
 		for (uint32_t i = nesting->loop_of[at]; i; i = nesting->loops[i].parent) {
 			struct loop *loop = &model->loops[i];
 
@@ -102,7 +97,9 @@ static void survey(struct model *model, struct border *borders)
 
 		for (uint32_t i = nesting->loop_of[edge->from];
 		     i && !nesting_holds(nesting, i, edge->to); i = nesting->loops[i].parent)
-			model->loops[i].nr_exits++;
+			*(model->traffic[edge->from].flow.value > 0
+				  ? &model->loops[i].nr_exits
+				  : &borders[i].nr_unseen_exits) += 1;
 		if (loop && nesting->loops[loop].header == edge->to &&
 		    nesting->loop_of[edge->from] == loop)
 			borders[loop].tests_last |= graph_can_leave(graph, loop, edge->from);
@@ -179,20 +176,12 @@ static struct amount visits_of(const struct model *model, const struct border *b
 	/* The sightings that there were may all happen to be light ones. */
 	near.variance +=
 		sighting * sighting + pow(near.value, 2) * skew_doubt(model, border, near.value);
-	if (ahead)
-		near.variance += pow(INFERRED_ERROR * border->inferred_exits, 2);
 	if (model->is_balanced || !(far.value > 0))
 		return near;
 	if (!(near.value > 0))
 		return far;
-
-	double near_worth = 1 / amount_doubt(near);
-	double far_worth = 1 / (amount_doubt(far) + COUNTED_WEIGHT_DOUBT);
-
-	/* The ends of a short visit are in one window, and then are one sighting. */
-	return amount_in_doubt(
-		near.value * pow(far.value / near.value, far_worth / (near_worth + far_worth)),
-		1 / MAX(near_worth, far_worth));
+	far.variance += COUNTED_WEIGHT_DOUBT * far.value * far.value;
+	return amount_join(near, far);
 }
 
 void model_count_trips(struct model *model)
@@ -216,6 +205,8 @@ void model_count_trips(struct model *model)
 
 		loop->iterations = amount_in_doubt(MAX(iterations, 0),
 						   passes.value > 0 ? amount_doubt(passes) : 1);
+		if (!loop->nr_exits)
+			loop->nr_exits = borders[i].nr_unseen_exits;
 		loop->visits = visits_of(model, &borders[i], sighting);
 		loop->visits.variance += pow(borders[i].unnoticed, 2);
 		loop->sighting = MAX(sighting, borders[i].unnoticed);

@@ -13,9 +13,11 @@
 /* Without cycle counts: the instructions that a taken branch is worth, and their rate. */
 #define BRANCH_INSTRUCTIONS 10
 #define USUAL_IPC 2
+/* A walk has no memory, so it leaves a counted loop too soon: the relative error of its flows. */
+#define INFERRED_ERROR 0.4
 #define LEAST_RELEVANCE 1e-9
 /* The most windows that a count of the trigger's events in a block is worth. */
-#define COUNTED_STRENGTH 300
+#define COUNTED_STRENGTH 100
 /* The share of the events that must be counted for flows to be executions. */
 #define COUNTED_ENOUGH 0.9
 
@@ -420,7 +422,8 @@ static void doubt_inferred(struct model *model)
 		double doubt = seen[run->last].variance > 0 ? amount_doubt(seen[run->last]) : 1;
 
 		run->flow.variance =
-			MAX(run->flow.variance, doubt * all[run->last] * run->flow.value);
+			MAX(run->flow.variance, doubt * all[run->last] * run->flow.value) +
+			pow(INFERRED_ERROR * run->inferred, 2);
 	}
 }
 
