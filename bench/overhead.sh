@@ -36,29 +36,34 @@ for work in multiply zlib chase thread server spawn; do
 		}'
 done
 
-cpu_ns() {
-	awk '{ sum += $1 } END { printf "%.0f", sum }' /proc/"$1"/task/*/schedstat
+own_ns() {
+	cut -d' ' -f1 "/proc/$1/schedstat"
+}
+
+# With that of its children that have ended.
+family_ns() {
+	awk '{ printf "%.0f", ($14 + $15 + $16 + $17) * 1e7 }' "/proc/$1/stat"
 }
 
 # collector LABEL COMMAND...: cycbpf's CPU time as a share of the command's, once both have settled.
 collector() {
 	local target profiler own others
 
-	"${@:2}" &
-	target=$!
-	"$CYCBPF" -p $target "${options[@]}" >/dev/null 2>&1 &
+	"$CYCBPF" "${options[@]}" -- "${@:2}" &>/dev/null &
 	profiler=$!
 	sleep 3
-	own=$(cpu_ns $profiler) others=$(cpu_ns $target)
+	target=$(pgrep -P $profiler)
+	own=$(own_ns $profiler) others=$(family_ns "$target")
 	sleep 7
-	awk -v label="$1" "BEGIN { printf \"%-10s %.3f%% of a core for each busy core, %.1f MiB so far\n\", label,
-		100 * ($(cpu_ns $profiler) - $own) / ($(cpu_ns $target) - $others),
-		$(awk '/^VmHWM/ { print $2 }' /proc/$profiler/status) / 1024 }"
-	kill $target
+	own=$(($(own_ns $profiler) - own)) others=$(($(family_ns "$target") - others))
+	kill "$target"
 	wait $profiler
+	awk "BEGIN { printf \"%-16s %.2f%% of a core for each busy core\\n\", \"$1\", 100 * $own / $others }"
 }
 
 if section "The collector"; then
 	collector sort "$WORKLOADS/sort" 60
 	collector python3 python3 -c 'while True: sorted(str(i * i) for i in range(9999))'
+	# shellcheck disable=SC2016
+	collector "20 ms programs" sh -c 'while "$0" 20; do :; done' "$WORKLOADS/busy"
 fi

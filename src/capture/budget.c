@@ -8,7 +8,7 @@
 #define AIM 0.88
 /* A rare interrupt finds its own code and data cold, and costs more than one in a tight loop. */
 #define COLD_FACTOR 1.25
-#define BIRTH_NS 40000	   /* to copy the events into a new task, and take them down again */
+#define BIRTH_NS 65000	   /* to copy the events into a new task, and take them down again */
 #define BARE_SWITCH_NS 200 /* for a task that has events at all, be they paused */
 #define SIDE_CLOCK_SHARE 0.15
 #define SILENT_CLOCK_SHARE 0.04
@@ -168,7 +168,7 @@ static double allowance(const struct budget *budget)
 {
 	double share = fmax(budget->aim - budget->debt_ns / PAYBACK_NS, budget->aim / 2);
 
-	return fmax(share - budget->recent.fixed_ns / budget->recent.cpu_ns, budget->aim / 4);
+	return fmax(share - budget->recent.fixed_ns / budget->recent.cpu_ns, budget->aim / 5);
 }
 
 static bool change_period(struct budget *budget, double period)

@@ -187,12 +187,12 @@ static int need_pmu(const struct pmu *pmu, struct named_event *event)
 
 static int parse_terms(const char *terms, const struct pmu *pmu, struct named_event *event)
 {
-	int err = need_pmu(pmu, event);
+	if (!pmu)
+		return need_pmu(pmu, event);
 
-	if (err)
-		return err;
+	int err = apply_terms(terms, pmu, event);
+
 	event->attr.type = pmu->type;
-	err = apply_terms(terms, pmu, event);
 	event->trigger = raw_trigger(pmu, event->attr.config);
 	return err;
 }

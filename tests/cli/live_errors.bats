@@ -23,7 +23,7 @@ failing() {
 	for duration in '' 0 -1 10x 1s1 1e99 nan; do
 		refuses 2 -d "$CYCBPF" -d "$duration" -- true
 	done
-	for pids in '' , 0 -1 12x 99999999999; do
+	for pids in '' ',' 0 -1 12x 99999999999; do
 		refuses 2 -p "$CYCBPF" -p "$pids"
 	done
 	for percent in 0 x 101%; do

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What may go wrong during a live run. The target is never harmed, and each loss is counted.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 load live
 
 # signalled SIGNAL SYSCALL N ARGUMENT...: cycbpf gets the signal at its Nth such call.
@@ -157,7 +157,7 @@ is_ready_again() {
 	cue
 	finish
 	share_is spin 85 100
-	wait $other
+	wait "$other"
 	json_is --slurpfile other other/json '$other[0].totals.samples / .totals.samples |
 		. > 1.5 and . < 2.5'
 }

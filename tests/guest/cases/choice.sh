@@ -1,5 +1,5 @@
 # Which source `auto` takes on each kind of machine, and what a named one says when it cannot work.
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016
 
 # picks SOURCE MESSAGE ARGUMENT...
 picks() {

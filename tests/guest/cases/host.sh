@@ -1,5 +1,5 @@
 # What needs a whole machine: -a, reused PIDs, CPUs that come and go, and events on every CPU.
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016
 id=$(echo tenant | sha256sum | cut -c-64)
 tenant=/sys/fs/cgroup/docker-$id.scope
 mkdir "$tenant"
