@@ -166,7 +166,7 @@ Reports on recordings.
 
 Shows the source and instructions of a function, with their time, cycles and
 loops. _symbol_ is its name, or any address in it. *--format* takes *text*,
-*json* or *csv*.
+*json* or *csv*. It takes *--since* too.
 
 *--full*
 	Also list long stretches that were never seen to run.

@@ -8,11 +8,12 @@
 
 #define DIFF(member) offsetof(struct diff_row, member)
 
-#define DEFAULT_ROWS 6
+#define DEFAULT_ROWS 8
 
 #define LEGEND                                                                                     \
 	"Slower and faster are of cycles, longer and shorter of trips, hotter and cooler only of " \
 	"the share. Noise is a change that sampling alone could explain."
+#define UNLIKE "One has shares of time and the other of executions, so shares are not compared."
 
 static struct value verdict_name(const void *row)
 {
@@ -190,25 +191,31 @@ static char *main_change(const struct sheet *sheets, size_t nr, bool share_of_ti
 }
 
 static void write_text(FILE *out, const struct analysis *old, const struct analysis *new,
-		       const struct sheet *sheets, size_t nr)
+		       struct sheet *sheets, size_t nr, bool fit_screen)
 {
 	struct terminal terminal = terminal_of(out);
 	g_autofree char *before = summary_headline(old->profile, &terminal);
 	g_autofree char *after = summary_headline(new->profile, &terminal);
 	g_autofree char *answer = main_change(sheets, nr, old->share_of_time, &terminal);
+	const char *caveat = old->share_of_time == new->share_of_time ? "" : UNLIKE;
+	int lines = terminal_lines(&terminal, "old: ", before) +
+		    terminal_lines(&terminal, "new: ", after) + 1 +
+		    terminal_lines(&terminal, "", answer) + terminal_lines(&terminal, "", caveat);
+	bool has_room =
+		!fit_screen || text_fit_sheets(sheets, nr, &terminal,
+					       lines + 1 + terminal_lines(&terminal, "", LEGEND));
 
 	terminal_paragraph(out, &terminal, INK_PLAIN, "old: ", before);
 	terminal_paragraph(out, &terminal, INK_PLAIN, "new: ", after);
 	fputc('\n', out);
 	terminal_paragraph(out, &terminal, INK_BOLD, "", answer);
+	terminal_paragraph(out, &terminal, INK_DIM, "", caveat);
 	for (size_t i = 0; i < nr; i++)
 		text_write_sheet(out, &terminal, &sheets[i], old->share_of_time);
-	fputc('\n', out);
-	terminal_paragraph(out, &terminal, INK_DIM, "", LEGEND);
-	if (old->share_of_time != new->share_of_time)
-		terminal_paragraph(out, &terminal, INK_DIM, "",
-				   "One has shares of time and the other of executions, so shares "
-				   "are not compared.");
+	if (has_room) {
+		fputc('\n', out);
+		terminal_paragraph(out, &terminal, INK_DIM, "", LEGEND);
+	}
 }
 
 static struct json_object *json_head(const struct analysis *old, const struct analysis *new)
@@ -243,7 +250,7 @@ void changes_write(FILE *out, const struct analysis *old, const struct analysis 
 	else if (style.format == FORMAT_CSV)
 		csv_write(out, sheets, nr);
 	else
-		write_text(out, old, new, sheets, nr);
+		write_text(out, old, new, sheets, nr, given->overview && !given->top);
 	while (nr--) {
 		sheet_deinit(&sheets[nr]);
 		g_array_unref(rows[nr]);

@@ -12,6 +12,7 @@
 #define MIN_TAIL_COUNT 10
 #define TAIL_CYCLES_SHARE 0.25
 #define FEW_TRIPS 3
+#define LEAST_TRIPS 1.5 /* with fewer, it is hardly a loop */
 #define STALL_IPC 0.25
 #define STALL_CYCLES 20
 
@@ -195,7 +196,7 @@ static char *find_short_loop(const struct analysis *analysis, const struct termi
 {
 	for_each_row(struct loop_row, loop, analysis->rows[VIEW_LOOPS]) {
 		if (loop->own_share.value < MIN_SHARE || !is_below(loop->trips, FEW_TRIPS) ||
-		    loop->trips.value < 1)
+		    loop->trips.value < LEAST_TRIPS)
 			continue;
 
 		g_autofree char *where = cell_where(get_loop(loop), terminal);

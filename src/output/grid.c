@@ -9,6 +9,7 @@
 #define COMFORTABLE_PLACE_WIDTH 32
 #define COMFORTABLE_WIDTH 18
 #define LEAST_WIDTH 10
+#define WIDEST 64	    /* past this, the eye loses the row */
 #define BARE_FIGURE_WIDTH 6 /* >=9990 */
 /* A container's ID goes by this many characters. */
 #define LABEL_WIDTH 12
@@ -20,7 +21,7 @@ static bool is_sparkline(const struct field *field)
 
 /* Sets the width, which is 0 if the column has nothing to say. */
 static void measure(struct grid_column *column, const GPtrArray *rows,
-		    const struct terminal *terminal)
+		    const struct terminal *terminal, size_t limit)
 {
 	const struct field *field = column->field;
 	g_autofree char *first = NULL;
@@ -30,7 +31,7 @@ static void measure(struct grid_column *column, const GPtrArray *rows,
 	column->is_empty = true;
 	for (uint32_t i = 0; i < rows->len; i++) {
 		struct value value = field_value(field, rows->pdata[i]);
-		g_autofree char *text = cell_text(field->kind, value, terminal, terminal->columns);
+		g_autofree char *text = cell_text(field->kind, value, terminal, limit);
 
 		column->width = MAX(column->width, name_width(text));
 		column->is_empty &= !value.known;
@@ -92,8 +93,10 @@ static bool narrow(struct grid *grid)
 			most = excess;
 		}
 	}
-	if (widest)
+	if (widest) {
 		widest->width--;
+		widest->was_narrowed = true;
+	}
 	return widest;
 }
 
@@ -126,11 +129,20 @@ void grid_init(struct grid *grid, const struct field *fields, const GPtrArray *r
 		struct grid_column column = { .field = field,
 					      .heading = sheet_heading(field, share_of_time) };
 
-		measure(&column, rows, terminal);
+		measure(&column, rows, terminal, WIDEST);
 		if (column.width && grid->nr_columns < GRID_MAX_COLUMNS)
 			grid->columns[grid->nr_columns++] = column;
 	}
 	fit(grid, terminal->columns - MIN(indent, terminal->columns));
+	/* A name is shortened in steps, and may now need less than it was left. */
+	for (uint32_t i = 0; i < grid->nr_columns; i++) {
+		struct grid_column *column = &grid->columns[i], tight = *column;
+
+		if (!column->was_narrowed)
+			continue;
+		measure(&tight, rows, terminal, column->width);
+		column->width = MIN(column->width, tight.width ? tight.width : column->width);
+	}
 }
 
 char *grid_cell(const struct grid *grid, uint32_t index, const void *row)

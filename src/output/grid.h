@@ -13,6 +13,7 @@ struct grid {
 		const char *heading;
 		size_t width;
 		bool is_empty; /* no row has a value */
+		bool was_narrowed;
 	} columns[GRID_MAX_COLUMNS];
 	uint32_t nr_columns;
 };

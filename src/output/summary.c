@@ -194,7 +194,7 @@ static void say_cycles(GString *text, const struct analysis *analysis)
 				       analysis->clock_ghz);
 }
 
-char *summary_caveats(const struct analysis *analysis, const struct terminal *terminal)
+char *summary_essentials(const struct analysis *analysis, const struct terminal *terminal)
 {
 	const struct profile *profile = analysis->profile;
 	double unsampled = share_of_cpu(profile, TIME_UNSAMPLED);
@@ -203,23 +203,32 @@ char *summary_caveats(const struct analysis *analysis, const struct terminal *te
 	say_reasons(text, profile, TALLY_LOST, "Lost:");
 	say_reasons(text, profile, TALLY_DISCARDED, "Discarded:");
 	say_reasons(text, profile, TALLY_DROPPED, "No room for:");
-	say_reasons(text, profile, TALLY_WINDOW_END, "Windows ended:");
 	if (!isnan(unsampled))
 		g_string_append_printf(text, "Not sampled: %.1f%% of the CPU time%s. ", unsampled,
 				       unsampled >= 1 ? why_unsampled(profile) : "");
+	if (has_filtered_stream(profile))
+		g_string_append(text, "Only some branches were recorded, and those give no blocks; "
+				      "record with perf record -b. ");
+	if (analysis->filter->relative)
+		g_string_append(text, "Shares are relative to what the filters pass. ");
+	return terminal_text(terminal, g_strchomp(text->str));
+}
+
+char *summary_caveats(const struct analysis *analysis, const struct terminal *terminal)
+{
+	const struct profile *profile = analysis->profile;
+	g_autofree char *essentials = summary_essentials(analysis, terminal);
+	g_autoptr(GString) text = g_string_append_c(g_string_new(essentials), ' ');
+
+	say_reasons(text, profile, TALLY_WINDOW_END, "Windows ended:");
 	if (profile->samples && profile->samples < FEW_SAMPLES)
 		g_string_append_printf(text,
 				       "With so few samples, a share may be %.0f points out. ",
 				       WORST_SHARE_ERROR / sqrt((double)profile->samples));
-	if (has_filtered_stream(profile))
-		g_string_append(text, "Only some branches were recorded, and those give no blocks; "
-				      "record with perf record -b. ");
 	say_cycles(text, analysis);
 	if (!analysis->share_of_time)
 		g_string_append(text, "Time is unknown, so shares are of executions. ");
-	if (analysis->filter->relative)
-		g_string_append(text, "Shares are relative to what the filters pass. ");
-	return terminal_text(terminal, g_strchomp(text->str));
+	return terminal_text(terminal, g_strstrip(text->str));
 }
 
 static struct json_object *json_text(const char *text)

@@ -99,6 +99,13 @@ void terminal_paragraph(FILE *out, const struct terminal *terminal, enum ink ink
 	}
 }
 
+int terminal_lines(const struct terminal *terminal, const char *lead, const char *text)
+{
+	g_auto(GStrv) lines = wrap(text, terminal->columns - name_width(lead));
+
+	return (int)g_strv_length(lines);
+}
+
 char *terminal_text(const struct terminal *terminal, const char *text)
 {
 	g_autofree char *printable = text_printable(text);

@@ -30,6 +30,8 @@ void terminal_put(FILE *out, const struct terminal *terminal, enum ink ink, cons
 /* Writes such text as whole lines, broken at spaces. Later lines are indented as the first. */
 void terminal_paragraph(FILE *out, const struct terminal *terminal, enum ink ink, const char *lead,
 			const char *text);
+/* How many lines that takes. */
+int terminal_lines(const struct terminal *terminal, const char *lead, const char *text);
 
 /* text_printable(), and only ASCII unless the terminal has Unicode. The caller frees. */
 char *terminal_text(const struct terminal *terminal, const char *text);

@@ -37,8 +37,8 @@ diff_json() {
 		"The loop at sort.c:12 in selection_sort is slower, from 5.4 to 9.0 cycles an iteration." ]
 	grep -E '^  slower .* 4.0 +8.0  ··█ +···█ +\+100.0% .*sort.c:13' <<<"$output"
 	fits 100
-	COLUMNS=80 run -0 "$CYCBPF" diff new.data old.data
-	fits 80
+	COLUMNS=80 LINES=24 run -0 "$CYCBPF" diff new.data old.data
+	fits 80 24
 	grep -E '^  faster .* 9.0 +5.4 .*sort.c:12' <<<"$output"
 }
 
@@ -145,5 +145,5 @@ diff_json() {
 	diff_json
 	json_is '.blocks | length == 2 and all(.share_change == null and .cycles_change == null)'
 	run -0 "$CYCBPF" diff old.data new.data
-	[[ $output == *"not compared"* ]]
+	[[ $(prose) == *"not compared"* ]]
 }

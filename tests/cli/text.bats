@@ -52,8 +52,9 @@ record_renamed() {
 			fits "$columns"
 		done
 		run -0 --separate-stderr "$CYCBPF" report "${file##*/}.link"
-		fits 100
-		[ "$(wc -l <<<"$output")" -lt 40 ]
+		fits 100 40
+		COLUMNS=80 LINES=24 run -0 --separate-stderr "$CYCBPF" report "${file##*/}.link"
+		fits 80 24
 	done
 }
 
@@ -61,8 +62,7 @@ record_renamed() {
 	record_sort a.data "$WORKLOADS/sort"
 	ln -s "$CYCBPF" cycbpf
 	NO_COLOR=1 run -0 on_terminal "stty cols 80 rows 20; ./cycbpf report a.data"
-	fits 80
-	[ "$(wc -l <<<"$output")" -lt 20 ]
+	fits 80 20
 	grep -E '~2[45][0-9] +5.4  selection_sort\+0x62 +sort.c:12 +sort.c:9' <<<"$output"
 }
 

@@ -37,10 +37,10 @@ record_sort() {
 			9*( $skip:$cycles $inner:1 ) $skip:$cycles/M $outer:12 )"
 }
 
-# Succeeds if no line of the last `run`'s output is wider than this many columns.
+# fits COLUMNS [LINES]: the last `run`'s output fits such a screen, with a prompt below it.
 fits() {
 	# shellcheck disable=SC2154
-	[ "$(wc -L <<<"$output")" -le "$1" ]
+	[ "$(wc -L <<<"$output")" -le "$1" ] && [ "$(wc -l <<<"$output")" -lt "${2:-999999}" ]
 }
 
 # Runs a command line with a terminal as its output.
