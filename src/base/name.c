@@ -155,7 +155,7 @@ char *name_shorten(const char *name, size_t width)
 	/* A closure's own name says nothing, so it keeps the function around it. */
 	for (const char *at = bare; *at && name_width(tail) > width; at = token_end(bare, at))
 		if (g_str_has_prefix(at, "::") && at[2] && at[2] != '{' && at[2] != '<' &&
-		    strcmp(at, "::operator()"))
+		    strcmp(at, "::operator()") != 0)
 			tail = at + 2;
 	return name_cut(tail, width);
 }

@@ -55,7 +55,8 @@ static void append_words(GString *text, char *const *words, size_t columns)
 		if (line[strspn(line, " ")] &&
 		    strlen(line) + 1 + strlen(*words) + strlen(CONTINUED) > columns)
 			g_string_append(text, CONTINUED "\n   ");
-		g_string_append_printf(text, " %s%s", *words, strcmp(*words, "&&") ? "" : "\n ");
+		g_string_append_printf(text, " %s%s", *words,
+				       g_str_equal(*words, "&&") ? "\n " : "");
 	}
 }
 

@@ -16,7 +16,7 @@
 static char *rounded(double value, bool exact)
 {
 	static const char suffixes[] = "kMGTPE";
-	int scale = -1;
+	int scale = 0;
 
 	if (value < 0.95 && value > 0)
 		return g_strdup_printf(value < 0.095 ? "%.1g" : "%.2f", value);
@@ -25,7 +25,7 @@ static char *rounded(double value, bool exact)
 	if (value < 9999.5)
 		return g_strdup_printf("%.0f",
 				       exact || value < 1000 ? value : round(value / 10) * 10);
-	for (; value >= 999.5 && suffixes[scale + 1]; scale++)
+	for (value /= 1000; value >= 999.5 && suffixes[scale + 1]; scale++)
 		value /= 1000;
 	return g_strdup_printf("%.*f%c", value < 9.95, value, suffixes[scale]);
 }
@@ -85,8 +85,8 @@ static char *with_interval(struct figure figure, size_t width)
 	g_autofree char *low = rounded(figure.low, false), *high = rounded(figure.high, false);
 	g_autofree char *both = g_strdup_printf("%s (%s..%s)", value, low, high);
 
-	return strcmp(low, high) && strlen(both) <= width ? g_steal_pointer(&both)
-							  : g_steal_pointer(&value);
+	return strcmp(low, high) != 0 && strlen(both) <= width ? g_steal_pointer(&both)
+							       : g_steal_pointer(&value);
 }
 
 static double item_of(enum field_kind kind, struct value value, uint32_t i)

@@ -64,7 +64,8 @@ enum field_show {
 	SHOW_IF_VARIED,	    /* if all rows have the same text */
 };
 
-struct field {
+/* The members are in the order in which FIELD() takes them. */
+struct field {		     // NOLINT(clang-analyzer-optin.performance.Padding)
 	const char *name;    /* in JSON, CSV and --sort; NULL if only for reading */
 	const char *heading; /* in a table for reading; NULL if only data */
 	enum field_kind kind;

@@ -35,7 +35,7 @@ static void measure(struct grid_column *column, const GPtrArray *rows,
 
 		column->width = MAX(column->width, name_width(text));
 		column->is_empty &= !value.known;
-		varied |= first && strcmp(first, text);
+		varied |= first && strcmp(first, text) != 0;
 		if (!first)
 			first = g_steal_pointer(&text);
 	}

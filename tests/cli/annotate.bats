@@ -83,7 +83,7 @@ record_inlined() {
 	run -0 "$CYCBPF" annotate total a.data
 	[[ $output == *"total.c:5 > scramble  sum = scramble(sum) + 1;"* ]]
 	run -0 "$CYCBPF" report a.data
-	[[ $output == *"the loop at total.c:5 in total"* ]]
+	[[ $output == *"the loop at total.c:4 in total"*"total.c:4-5 > scramble"* ]]
 }
 
 @test "without the source there is the disassembly, and a saved profile needs no binary" {
