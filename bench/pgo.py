@@ -22,7 +22,7 @@ BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-fu
               "-split-all-cold"]
 TRAINING = ["--memdb", "--testset", "main", "--size", "20"]
 # Other schemas and queries than the training's: wide rows, recursive queries, real numbers.
-EVALUATION = ["--memdb", "--testset", "orm,cte,fp", "--size", "10"]
+EVALUATION = ["--memdb", "--testset", "orm,cte,fp", "--size", "5"]
 INSTRUCTION_CACHE = "32768,8,64"
 TARGET = 0.9
 FREQUENCY_HZ = 4000  # perf's default, for both samplers
