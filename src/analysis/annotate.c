@@ -11,8 +11,6 @@
 
 #define MAX_SOURCE_BYTES (32 << 20)
 #define MAX_INSN_TEXT 256
-/* What was never seen in n tries has, with 95% confidence, a share below this over n. */
-#define UNSEEN_PERCENT 300.0
 
 /* The samples at one address that a clock or the cycle counter triggered. */
 struct timed_sample {
@@ -264,9 +262,9 @@ static struct figure taken_share(const struct annotated_insn *insn, const struct
 {
 	if (insn->text && insn->flow != FLOW_CONDITIONAL)
 		return (struct figure){ 0 };
+	/* It was never seen to jump, which does not make that impossible. */
 	if (insn->text && insn->count && !sum->taken.weight && !sum->taken.missing)
-		return (struct figure){ FIGURE_MEASURED, 0, 0,
-					MIN(UNSEEN_PERCENT / insn->count, 100) };
+		return (struct figure){ FIGURE_MEASURED, 0, 0, 100 };
 	return blend_mean(&sum->taken);
 }
 

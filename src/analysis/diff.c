@@ -4,12 +4,14 @@
 
 #include "analysis/blend.h"
 #include "analysis/diff_pairs.h"
+#include "analysis/model/amount.h"
 
-#define Z95 1.96
 /* Two runs of one program differ by more than their sampling errors: this much, in proportion. */
 #define RUN_NOISE 0.03
 /* And a share by this many points, however small it is. */
 #define SHARE_NOISE 0.1
+/* What was never seen in n samples has, with 95% confidence, a share below this over n. */
+#define UNSEEN_PERCENT 300.0
 /* A mean of fewer passes than this could be anything. */
 #define MIN_PASSES 5
 
@@ -91,6 +93,16 @@ static void add_sampling_error(struct diff_side *side, const struct diff_side *o
 	side->row.share = widened(side->row.share, proportion);
 }
 
+/* A sample's time is shared out among the blocks that overlap, but it is still only one sample. */
+static struct figure no_surer_than(struct figure share, uint64_t samples)
+{
+	double error = Z95 * sqrt(share.value * fmax(100 - share.value, 0) / (double)samples);
+
+	share.low = fmin(share.low, fmax(share.value - error, 0));
+	share.high = fmax(share.high, share.value + error + UNSEEN_PERCENT / (double)samples);
+	return share;
+}
+
 static GArray *sides_of(const struct analysis *analysis, enum view view)
 {
 	GArray *sides = g_array_sized_new(false, false, sizeof(struct diff_side),
@@ -113,7 +125,8 @@ static GArray *sides_of(const struct analysis *analysis, enum view view)
 			add_loop(sum, (const struct loop_row *)row);
 	}
 	table_for_each(struct sum, sum, &sums) {
-		sum->side.row.share = blend_sum(&sum->share);
+		sum->side.row.share =
+			no_surer_than(blend_sum(&sum->share), analysis->profile->samples);
 		sum->side.trips = blend_mean(&sum->trips);
 		sum->side.cycles = blend_mean(&sum->cycles);
 		find_spread(sum, analysis->profile->samples);
@@ -158,12 +171,11 @@ static double widening_for(uint32_t nr_rows)
 	return sqrt(Z95 * Z95 + 2 * log(MAX(nr_rows, 1))) / Z95;
 }
 
-/* What was never seen has, with 95% confidence, fewer than three samples' worth. */
 static struct figure share_of(const struct diff_side *side, const struct analysis *analysis)
 {
 	if (side->row.place.binary)
 		return side->row.share;
-	return (struct figure){ FIGURE_MEASURED, 0, 0, 300.0 / (double)analysis->profile->samples };
+	return no_surer_than(figure_exact(0), analysis->profile->samples);
 }
 
 /* The first verdict if the change is surely upward, the next if it is surely downward. */
