@@ -14,6 +14,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Optional
 
 sys.dont_write_bytecode = True
@@ -25,6 +26,7 @@ REPEATS = 2000
 HOT_BRANCHES = 0.9  # of the passes over conditional branches
 HOT_LOOP = 5.0
 MOST_POINTS = 2.0
+NEAR_TIME = 0.25
 LEAST_OVERLAP = 90.0
 
 Row = dict[str, Any]
@@ -65,6 +67,13 @@ def count(name: str, program: Program) -> exact.Counts:
     return exact.read(output, program.object)
 
 
+def repeats_per_second(pid: int, program: Program) -> float:
+    """For a second of user time, going by the bytes that the process has read."""
+    read = int(Path(f"/proc/{pid}/io").read_text(encoding="ascii").split()[1])
+    ticks = int(Path(f"/proc/{pid}/stat").read_text(encoding="ascii").split()[13])
+    return read / os.path.getsize(program.work.split()[-1]) * os.sysconf("SC_CLK_TCK") / ticks
+
+
 def profile(cycbpf: str, name: str, program: Program, rate: str) -> Row:
     saved = f"{name}-{rate}.cyc"
     if not (os.environ.get("ACCURACY_REUSE") and os.path.exists(saved)):
@@ -74,10 +83,13 @@ def profile(cycbpf: str, name: str, program: Program, rate: str) -> Row:
             try:
                 command = [cycbpf, "-p", str(target.pid), *options]
                 subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+                pace = repeats_per_second(target.pid, program)
             finally:
                 target.kill()
+        Path(saved + ".pace").write_text(str(pace), encoding="ascii")
     report = [cycbpf, "report", "--view", "blocks,loops,branches", "--format", "json", saved]
     result: Row = json.loads(subprocess.run(report, stdout=subprocess.PIPE, check=True).stdout)
+    result["pace"] = float(Path(saved + ".pace").read_text(encoding="ascii"))
     return result
 
 
@@ -111,15 +123,40 @@ def taken_error(counts: exact.Counts, rows: list[Row]) -> tuple[float, int, int]
     return sum(known) / len(known), len(errors), len(errors) - len(known)
 
 
+def print_times(counts: exact.Counts, report: Row) -> None:
+    """The times of the blocks that end at one branch imply how often that was taken."""
+    taken: Counter[int] = Counter()
+    for (source, _), number in counts.taken.items():
+        taken[source] += number
+    sums: dict[int, list[float]] = {}
+    for row in rows_in(counts, report["blocks"], "end"):
+        if row["avg_ns"] and row["avg_cycles"] and taken[int(row["end"], 16)]:
+            per_second = row["share"] / 100 * 1e9 / row["avg_ns"]
+            ends = (row["avg_cycles"] / row[f"avg_cycles_{end}"] for end in ("high", "low"))
+            more = [row["share"], per_second, *(per_second * factor for factor in ends)]
+            before = sums.get(int(row["end"], 16), [0] * 4)
+            sums[int(row["end"], 16)] = [a + b for a, b in zip(before, more)]
+    near = held = width = whole = 0.0
+    for end, (share, value, low, high) in sums.items():
+        truth = taken[end] * report["pace"]
+        near += share * (abs(truth / value - 1) <= NEAR_TIME)
+        held += share * (low <= truth <= high)
+        width += share * high / value
+        whole += share
+    if whole:
+        print(f"    of that, {near / whole:.0%} is within {NEAR_TIME:.0%}", end="")
+        print(f" and {held / whole:.0%} within its interval of x/÷ {width / whole:.1f}")
+
+
 def true_trips(counts: exact.Counts, graph: exact.Graph, row: Row, rows: list[Row]) -> float:
-    """The passes over the header for each entry, or 0 if the loop never went round."""
+    """The passes over the header for each entry, or 1 if the loop never went round."""
     outer = {other["header"]: other["outer_header"] for other in rows}
     around, header = [], row["outer_header"]
     while header:
         around.append(int(header, 16))
         header = outer.get(header)
     body = graph.body(int(row["header"], 16), around)
-    return counts.executed[int(row["header"], 16)] / max(graph.entries(body), 1) if body else 0
+    return counts.executed[int(row["header"], 16)] / max(graph.entries(body), 1) if body else 1
 
 
 def print_loops(counts: exact.Counts, rows: list[Row]) -> None:
@@ -147,6 +184,7 @@ def compare(counts: exact.Counts, report: Row, program: Program) -> bool:
     print(f" (unweighted, {overlap(counts, branches, 'count'):.1f}%)")
     print(f"  taken shares of {nr_hot} hot branches: {error:.2f} points off, {nr_missing} missing")
     print(f"  blocks with a time of their own have {timed:.1f}% of the time")
+    print_times(counts, report)
     print(f"    {'loop':36} {'share':>6} {'trips':>26} {'callgrind':>10}")
     print_loops(counts, rows_in(counts, report["loops"], "header"))
     return shared >= LEAST_OVERLAP and error <= MOST_POINTS and timed >= program.least_timed

@@ -78,8 +78,13 @@ static struct amount visits_of(const struct loop *loop, struct amount iterations
 
 	struct amount counted = amount_in_doubt(iterations.value / trips, doubt);
 
-	if (doubt <= SURE_COUNT_DOUBT || !(loop->visits.value > 0 && loop->iterations.value > 0) ||
+	if (!(loop->visits.value > 0 && loop->iterations.value > 0) ||
 	    exits_doubt >= FEW_EXITS_DOUBT)
+		return counted;
+	/* The counter is only a limit if the loop is usually left in another way. */
+	if (loop->nr_exits > 1 && loop->visits.value > 2 * counted.value)
+		return amount_in_doubt(loop->visits.value, exits_doubt);
+	if (doubt <= SURE_COUNT_DOUBT)
 		return counted;
 	return amount_join(counted, amount_in_doubt(loop->visits.value, exits_doubt));
 }

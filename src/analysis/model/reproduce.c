@@ -12,6 +12,7 @@
 /* The windows that a prior is worth within its group, and the fewest for the group as a whole. */
 #define ANCHOR_STRENGTH 6
 #define GROUP_STRENGTH 2
+#define TRICKLE 0.003 /* of a group's windows */
 
 struct group {
 	double flow, windows, strength; /* the last is a sum over windows */
@@ -80,6 +81,12 @@ static uint32_t number_nodes(struct market *market)
 	return nr;
 }
 
+/* A trickle from cold code, whose weights are guesses, must not set the level of a long loop. */
+static double group_strength(const struct group *group)
+{
+	return MAX(group->strength / group->windows, GROUP_STRENGTH) + TRICKLE * group->windows;
+}
+
 static void add_pools(struct market *market)
 {
 	struct network *network = &market->network;
@@ -93,8 +100,8 @@ static void add_pools(struct market *market)
 			continue;
 
 		/* Together, a group's anchors must be able to pass on all of its strength. */
-		double strength =
-			MAX(prior->strength * prior->windows / group->windows, ANCHOR_STRENGTH);
+		double strength = MAX(group_strength(group) * prior->windows / group->windows,
+				      ANCHOR_STRENGTH);
 		double trade = strength * prior->flow / prior->windows;
 
 		network_add(network, number, group->pool, trade);
@@ -104,8 +111,7 @@ static void add_pools(struct market *market)
 		network_add(network, market->spill, number,
 			    claim(prior, group->windows) / market->claims);
 		network->leaks[group->pool] = network->sources[group->pool] =
-			MAX(group->strength / group->windows, GROUP_STRENGTH) * group->flow /
-			group->windows;
+			group_strength(group) * group->flow / group->windows;
 	}
 }
 

@@ -99,10 +99,10 @@ static struct amount conclude(const struct belief *belief)
 	if (!belief->own_doubt)
 		return (struct amount){ mean, doubt };
 
-	double pull = belief->own_doubt / (belief->own_doubt + doubt);
+	struct amount both = amount_join(amount_in_doubt(exp(belief->own), belief->own_doubt),
+					 amount_in_doubt(exp(mean), doubt));
 
-	return (struct amount){ belief->own + pull * (mean - belief->own),
-				belief->own_doubt * (1 - pull) };
+	return (struct amount){ log(both.value), amount_doubt(both) };
 }
 
 static int compare_candidates(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -146,11 +146,14 @@ static void spread(struct model *model, struct belief *beliefs, GSequence *queue
 
 	while (!g_sequence_is_empty(queue)) {
 		GSequenceIter *first = g_sequence_get_begin_iter(queue);
-		uint32_t group = ((struct candidate *)g_sequence_get(first))->group;
+		struct candidate candidate = *(struct candidate *)g_sequence_get(first);
+		uint32_t group = candidate.group;
 		struct amount factor = conclude(&beliefs[group]);
 
 		g_sequence_remove(first);
-		if (beliefs[group].is_settled)
+		/* A neighbour that disagrees may have made it less sure than when it was proposed.
+		 */
+		if (beliefs[group].is_settled || factor.variance > candidate.doubt)
 			continue;
 		beliefs[group].is_settled = true;
 		model->scales[group] = amount_in_doubt(exp(factor.value), factor.variance);
@@ -195,6 +198,7 @@ void model_find_scales(struct model *model)
 			continue;
 		beliefs[group].own = log(model->scales[group].value);
 		beliefs[group].own_doubt = MAX(amount_doubt(model->scales[group]), STEP_DOUBT);
+		model->scales[group] = (struct amount){ 0 };
 		propose(queue, beliefs, group);
 	}
 	spread(model, beliefs, queue);
