@@ -2,6 +2,8 @@
 #include "profile/profile.h"
 
 #define MAX_KEY_WORDS 8
+/* Rows are looked up this many at a time, so that their cache misses overlap. */
+#define BATCH 32
 
 /* Where each index of the source profile lands. Rows are index + 1, and 0 if dropped. */
 struct merge {
@@ -83,25 +85,47 @@ static void add_values(const struct merge *merge, const struct column *column, u
 	}
 }
 
+static bool refers_to_itself(enum table_id id)
+{
+	for (const struct column *column = schema_of(id)->columns; column->name; column++)
+		if (column->type == COLUMN_ROW_OR_NONE && column->refers_to == id)
+			return true;
+	return false;
+}
+
 static void merge_table(struct merge *merge, enum table_id id, const struct table *from)
 {
 	const struct schema *schema = schema_of(id);
 	struct table *into = &merge->into->tables[id];
+	const struct column *values = schema->columns + into->key_words;
 	int count_word = schema_word(schema, "count");
-	uint64_t dropped = 0;
+	uint64_t keys[BATCH][MAX_KEY_WORDS], dropped = 0;
+	bool kept[BATCH];
 
 	merge->rows[id] = g_new0(uint32_t, from->nr);
-	for (uint32_t i = 0; i < from->nr; i++) {
-		const uint64_t *source = table_row(from, i);
-		uint64_t key[MAX_KEY_WORDS] = { 0 }, *row = NULL;
+	for (uint32_t first = 0, batch = refers_to_itself(id) ? 1 : BATCH; first < from->nr;
+	     first += batch) {
+		uint32_t nr = MIN(batch, from->nr - first);
 
-		if (translate_key(merge, schema->columns, source, key))
-			row = table_get(into, key, into->key_words);
-		if (row) {
-			add_values(merge, schema->columns, row, source);
-			merge->rows[id][i] = table_index(into, row) + 1;
-		} else if (count_word >= 0) {
-			dropped += source[count_word];
+		for (uint32_t i = 0; i < nr; i++) {
+			kept[i] = translate_key(merge, schema->columns, table_row(from, first + i),
+						keys[i]);
+			if (kept[i])
+				__builtin_prefetch(
+					&into->slots[table_hash(keys[i], into->key_words) &
+						     into->mask]);
+		}
+		for (uint32_t i = 0; i < nr; i++) {
+			const uint64_t *source = table_row(from, first + i);
+			uint64_t *row = kept[i] ? table_get(into, keys[i], into->key_words) : NULL;
+
+			if (row) {
+				add_values(merge, values, row + into->key_words,
+					   source + into->key_words);
+				merge->rows[id][first + i] = table_index(into, row) + 1;
+			} else if (count_word >= 0) {
+				dropped += source[count_word];
+			}
 		}
 	}
 	profile_tally(merge->into, TALLY_DROPPED, schema->name, dropped);
