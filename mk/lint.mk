@@ -15,7 +15,7 @@ lint:
 
 lint-files: $(TIDY_FILES:%=tidy/%)
 	$(Q)$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
-	$(Q)$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
+	$(Q)$(if $(SHELL_FILES),shellcheck -x -P SCRIPTDIR $(SHELL_FILES))
 	$(Q)scripts/check-layers.sh
 
 tidy/%.c: $(GENERATED)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define MIN_PAIRS 4
+#define LEAST_CONFIRMED 0.5
 #define MOST_REFUTED 0.05
 #define MOST_STEADY_SPREAD 0.3
 #define FLUKE 0.002
@@ -50,13 +51,21 @@ static bool outlives_gaps(const struct laps *laps, const struct rates *rates)
 	return agreement * chance_of_moves(moved, laps->backward) < FLUKE;
 }
 
+/* Other code may add to the same variable, above all in the laps too long for a probe to finish. */
+static bool counts_itself(const struct laps *laps)
+{
+	double meetings = 2 * (laps->forward.count + laps->backward) + laps->unseen;
+
+	return laps->confirmed >= LEAST_CONFIRMED * meetings &&
+	       laps->refuted <= MOST_REFUTED * laps->confirmed;
+}
+
 struct amount counter_rate(const struct laps *laps, const struct rates *rates, double trips)
 {
 	const struct rates *own = &laps->forward;
 
 	if (rates->count < MIN_PAIRS || own->count < MIN_PAIRS || !(rates->sum > 0) ||
-	    laps->confirmed < MIN_PAIRS || laps->refuted > MOST_REFUTED * laps->confirmed ||
-	    !outlives_gaps(laps, rates))
+	    !counts_itself(laps) || !outlives_gaps(laps, rates))
 		return (struct amount){ 0 };
 	/* One that starts again at each visit and yet moves further is led by an outer loop. */
 	if (laps->reset > MOST_REFUTED * laps->confirmed && own->runs > trips * own->count)

@@ -14,6 +14,7 @@
 /* A stride is seen on the third pass, so fewer trips left than this go unreported. */
 #define FIRST_REPORTED 4
 #define MIN_SAMPLES 25
+#define MOST_RISE 5
 #define MIN_PROBES 8
 #define MIN_VISITS 4
 #define MANY_VISITS 16
@@ -158,16 +159,46 @@ static double trips_at(double density)
 	return 1 / density + FIRST_REPORTED - 1;
 }
 
+/*
+ * More visits pass through a small number than a large one. Where the density rises all the same,
+ * samples are uneven, or visits start from several bounds and leave early.
+ */
+static bool never_rises(const struct histogram *left)
+{
+	double least = INFINITY, count = 0, from = FIRST_REPORTED;
+
+	for (guint i = 0; i < left->bins->len; i++) {
+		const struct bin *bin = &g_array_index(left->bins, struct bin, i);
+
+		count += bin->count;
+		if (count < MAX(left->count / 8, MIN_SAMPLES / 2.0) || bin->high <= from)
+			continue;
+
+		double density = count / (bin->high - from);
+
+		if (density > MOST_RISE * least)
+			return false;
+		least = MIN(least, density);
+		from = bin->high;
+		count = 0;
+	}
+	return true;
+}
+
 static struct figure from_trips_left(struct histogram *left, bool only_exit)
 {
 	if (left->count < MIN_SAMPLES || left->high < MIN_RANGE)
 		return (struct figure){ 0 };
+
+	double resolution = 0;
+
 	/* With one exit, more samples far from it mean that early iterations are slower. */
-	if (fit_lowest(left, 1).tilt < -3) {
-		if (only_exit)
-			return (struct figure){ 0 };
+	if (!only_exit && fit_lowest(left, 1).tilt < -3) {
 		mirror(left);
+		resolution = (double)rounding_step((uint64_t)left->high - 1);
 	}
+	if (fit_lowest(left, 1).tilt < -3 || !never_rises(left))
+		return (struct figure){ 0 };
 
 	/* The short visits that most of the mean then rests on catch only the few lowest samples.
 	 */
@@ -181,7 +212,7 @@ static struct figure from_trips_left(struct histogram *left, bool only_exit)
 	double trips = trips_at(fitted(&fit));
 	double uneven = 1 + MIN(UNEVEN_TRIPS / trips, MOST_UNEVEN);
 
-	if (fit.tilt < -3)
+	if (fit.tilt < -3 || trips < 4 * resolution)
 		return (struct figure){ 0 };
 	most = fmax(most,
 		    MAX(fit.sloped + Z_95 * fit.sloped_error, fit.flat + Z_95 * fit.flat_error));

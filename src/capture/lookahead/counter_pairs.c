@@ -4,17 +4,17 @@
 #include <linux/perf_event.h>
 #include <math.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "capture/pmu.h"
 
 /*
  * A pair costs as much as some five windows, so this gives pairs a third of the budget. The
  * collector pays for each too, hence the least time between them.
  */
 #define SAMPLES_PER_PAIR 10
-#define MIN_INTERVAL_MS 30
+#define MIN_INTERVAL_MS 50
 
 /*
  * Long gaps measure better, but only short ones see counters that are soon reset. They vary so as
@@ -64,7 +64,7 @@ static void open_pair(struct counter_pairs *pairs)
 		.exclude_kernel = 1,
 	};
 	LIBBPF_OPTS(bpf_link_create_opts, link, .perf_event.bpf_cookie = ++pairs->nr);
-	int fd = (int)syscall(SYS_perf_event_open, &attr, pairs->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int fd = perf_open(&attr, pairs->tid, -1, 0);
 
 	if (fd < 0)
 		return;
@@ -78,16 +78,20 @@ static void open_pair(struct counter_pairs *pairs)
 
 int counter_pairs_on_round(struct counter_pairs *pairs)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC),
+		 waited_ms = (now_ns - pairs->last_ns) / NS_PER_MS;
 
 	if (!pairs->host || !pairs->samples)
 		return -1;
-	if (pairs->samples >= SAMPLES_PER_PAIR &&
-	    now_ns - pairs->last_ns >= MIN_INTERVAL_MS * NS_PER_MS) {
+
+	/* How long a pair's samples take to come, at the pace so far. */
+	uint64_t interval_ms = MAX(waited_ms * SAMPLES_PER_PAIR / pairs->samples, MIN_INTERVAL_MS);
+
+	if (interval_ms <= waited_ms + waited_ms / 4) {
 		close_pair(pairs);
 		open_pair(pairs);
-		pairs->samples = 0;
+		pairs->samples = waited_ms = 0;
 		pairs->last_ns = now_ns;
 	}
-	return MIN_INTERVAL_MS;
+	return (int)MIN(interval_ms - waited_ms, INT_MAX);
 }

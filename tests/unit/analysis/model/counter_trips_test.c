@@ -43,6 +43,14 @@ static void add_row(GPtrArray *rows, enum trips_kind kind, double trips, double 
 		.kind = kind, .trips = rounded((uint64_t)trips), .lap = (uint64_t)lap, .count = 1
 	};
 
+	for (guint i = 0; i < rows->len; i++) {
+		struct trips_row *old = rows->pdata[i];
+
+		if (!memcmp(old, &row, offsetof(struct trips_row, count))) {
+			old->count++;
+			return;
+		}
+	}
 	g_ptr_array_add(rows, g_memdup2(&row, sizeof(row)));
 }
 
@@ -125,6 +133,22 @@ static void foreseen_visits_outweigh_uneven_samples(void **state G_GNUC_UNUSED)
 	assert_true(trips_of(rows).high > 1.2 * trips_of(rows).low);
 }
 
+/* As gzip's search for a match does, after some 24 trips of the 1,024 or 4,096 allowed. */
+static void bounds_that_are_never_reached_give_nothing(void **state G_GNUC_UNUSED)
+{
+	for (int lower_bounds = 0; lower_bounds < 4; lower_bounds++) {
+		g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+
+		for (int i = 0; i < 400; i++)
+			add_row(rows, TRIPS_LEFT, (i % 4 < lower_bounds ? 1024 : 4096) - 1 - i % 47,
+				0);
+		struct figure trips = counter_trips((const struct trips_row *const *)rows->pdata,
+						    rows->len, false);
+
+		assert_float_equal(trips.value, 0, 0);
+	}
+}
+
 static void probes_weigh_by_the_size_of_a_lap(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
@@ -142,6 +166,7 @@ int main(void)
 		cmocka_unit_test(intervals_hold_where_short_visits_are_hard_to_see),
 		cmocka_unit_test(few_samples_give_nothing),
 		cmocka_unit_test(foreseen_visits_outweigh_uneven_samples),
+		cmocka_unit_test(bounds_that_are_never_reached_give_nothing),
 		cmocka_unit_test(probes_weigh_by_the_size_of_a_lap),
 	};
 
