@@ -244,6 +244,27 @@ static void add_functions(struct reader *reader)
 	}
 }
 
+/* A saved profile has the layout and the code, so a debug file is of use without its binary. */
+static bool read_debug_file_alone(struct reader *reader)
+{
+	const struct binary *binary = reader->request->binary;
+	const struct image *saved = binary->image;
+	struct file_question question = { .role = ROLE_DEBUG, .build_id = binary->build_id };
+
+	if (!saved->saved || !saved->found || !binary->build_id.size)
+		return false;
+	reader->debug = next_file(reader, &question, NULL);
+	if (!reader->debug)
+		return false;
+	reader->want &= ~WANT_CODE;
+	g_array_append_vals(reader->result->image->segments, saved->segments->data,
+			    saved->segments->len);
+	symbols_add_tables(reader->symbols, reader->debug);
+	symbols_finish(reader->symbols);
+	bound_unsized_symbols(reader);
+	return true;
+}
+
 static bool read_elf(struct reader *reader)
 {
 	const struct binary *binary = reader->request->binary;
@@ -255,7 +276,7 @@ static bool read_elf(struct reader *reader)
 		question.build_id = binary->build_id;
 	reader->main = next_file(reader, &question, judge_main);
 	if (!reader->main)
-		return false;
+		return read_debug_file_alone(reader);
 	reader->result->arch = reader->main->arch;
 	reader->result->build_id = reader->main->build_id;
 	g_array_append_vals(image->segments, reader->main->segments->data,

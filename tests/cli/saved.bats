@@ -94,6 +94,17 @@ poke() {
 	done
 }
 
+@test "a debug file alone names what was saved of a stripped program" {
+	everything perf.data >original
+	objcopy --only-keep-debug sort sort.debug
+	strip sort
+	"$CYCBPF" report perf.data -o poor.cyc >/dev/null
+	rm sort
+	run -0 --separate-stderr "$CYCBPF" report poor.cyc --binary sort.debug -o rich.cyc
+	[ -z "$stderr" ]
+	everything rich.cyc | diff original -
+}
+
 @test "a damaged file is refused by name and cause" {
 	cp saved.cyc whole.cyc
 	for length in 5 23 24 100; do
