@@ -65,10 +65,9 @@ static void add_stubs(GArray *symbols, const struct slots *slots, const struct e
 
 		for (uint64_t i = 0; i < size && !target; i++)
 			target = target_at(slots, file, stub.address + i, size - i);
-		if (target) {
-			stub.name = g_strconcat(target, "@plt", NULL);
-			g_array_append_val(symbols, stub);
-		}
+		/* The others lead to the dynamic linker, on a function's first call. */
+		stub.name = g_strconcat(target ? target : "[resolver]", "@plt", NULL);
+		g_array_append_val(symbols, stub);
 	}
 }
 

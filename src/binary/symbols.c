@@ -144,7 +144,7 @@ static void cut_link_time_numbers(char *name)
 		const char *number = mark ? mark + strlen(marks[i]) : "";
 		const char *rest = number + strspn(number, "0123456789");
 
-		if (rest > number)
+		if (mark && rest > number)
 			memmove(mark, rest, strlen(rest) + 1);
 	}
 }
