@@ -10,6 +10,8 @@
 #define MAX_EXPANSION 16
 /* Rows are decoded this many at a time, so that their cache misses overlap. */
 #define BATCH 32U
+/* Far above any real total, and low enough to come back from a double. */
+#define MAX_COUNT (1ULL << 62)
 
 /* Each of these functions returns NULL, or what is wrong for the caller to free. */
 #define CORRUPT(...) g_strdup_printf("is corrupt: " __VA_ARGS__)
@@ -171,6 +173,16 @@ static bool add_row(struct profile *profile, enum table_id id, const uint64_t *r
 	return true;
 }
 
+static bool counts_are_sound(const struct schema *schema, const struct table *table)
+{
+	int word = schema_word(schema, "count");
+	uint64_t total = 0;
+
+	for (uint32_t i = 0; word >= 0 && i < table->nr && total < MAX_COUNT; i++)
+		total += MIN(((const uint64_t *)table_row(table, i))[word], MAX_COUNT);
+	return total < MAX_COUNT;
+}
+
 static char *unpack_table(struct profile *profile, enum table_id id, const Cyc__Table *in)
 {
 	const struct schema *schema = schema_of(id);
@@ -195,6 +207,8 @@ static char *unpack_table(struct profile *profile, enum table_id id, const Cyc__
 		if (!add_row(profile, id, rows + (size_t)(i % BATCH) * table->words))
 			return CORRUPT("row %u of the %s is malformed", i + 1, schema->name);
 	}
+	if (!counts_are_sound(schema, table))
+		return CORRUPT("the counts of the %s are impossible", schema->name);
 	return NULL;
 }
 

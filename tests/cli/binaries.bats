@@ -355,11 +355,10 @@ split() {
 	done
 }
 
-@test "DWARF past the limit on memory costs only the lines" {
+@test "DWARF that claims to unpack to 4 GiB costs only the lines" {
 	cp "$RIGHT" prog
 	objcopy --compress-debug-sections=zlib-gabi prog
 	info=$(readelf -SW prog | awk '/\.debug_info/ { sub(/.*PROGBITS/, ""); print $2 }')
-	# The size that it claims to unpack to.
 	printf '\0\0\0\0\1' | dd of=prog bs=1 seek=$((0x$info + 8)) conv=notrunc status=none
 	record "$RIGHT" "as=$PWD/prog"
 	report perf.data

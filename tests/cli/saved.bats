@@ -26,6 +26,14 @@ poke() {
 	printf '%b' "$2" | dd of=saved.cyc bs=1 seek="$1" conv=notrunc status=none
 }
 
+# wrap FRAME: prints a .cyc file with a sound header around that zstd frame.
+wrap() {
+	head -c 12 saved.cyc
+	python3 -c 'import struct, sys, zlib
+frame = sys.stdin.buffer.read()
+sys.stdout.buffer.write(struct.pack("<IQ", zlib.crc32(frame), len(frame)) + frame)' <"$1"
+}
+
 @test "every view of a saved profile equals the original's, without the binary" {
 	everything perf.data >original
 	grep -q 'sort.c' original
@@ -133,14 +141,21 @@ poke() {
 
 @test "a file past the limit on size is refused before it is unpacked" {
 	head -c 1025M /dev/zero | zstd -1q --stream-size=$((1025 << 20)) >frame
-	python3 - <<-'END'
-		import struct, zlib
-		frame = open("frame", "rb").read()
-		start = open("saved.cyc", "rb").read(12)
-		open("huge.cyc", "wb").write(start + struct.pack("<IQ", zlib.crc32(frame), len(frame)) + frame)
-	END
+	wrap frame >huge.cyc
 	run -1 prlimit --cpu=2 "$CYCBPF" report huge.cyc
 	[ "$output" = "cycbpf: huge.cyc holds more than the limit of 1024 MiB" ]
+}
+
+@test "control characters in a saved profile do not reach the terminal" {
+	tail -c +25 "$RELEASED/0.1.0-scripted.cyc" | zstd -dc |
+		LC_ALL=C sed -E 's/fast|main|sort|perf|ring|core/\x1b[2J/g' >message
+	zstd -q message
+	wrap message.zst >evil.cyc
+	for command in 'report --view all' 'report --view functions --format csv' 'diff evil.cyc'; do
+		# shellcheck disable=SC2086
+		run -0 "$CYCBPF" $command evil.cyc
+		[[ $output == *2J* && $output != *$'\e'* ]]
+	done
 }
 
 @test "a write that fails leaves the old file whole, and no other" {

@@ -258,6 +258,25 @@ static void jit_map_is_found_in_a_container_even_after_exit(void **state G_GNUC_
 	assert_string_equal(name_at(binary, 0x1008), "compiled_b");
 }
 
+static void jit_map_of_another_user_is_refused(void **state G_GNUC_UNUSED)
+{
+	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+
+	if (geteuid()) {
+		print_message("giving a file away needs root\n");
+		skip();
+	}
+	assert_true(g_file_set_contents(path, "1000 10 compiled\n", -1, NULL));
+	for (uid_t owner = 0; owner < 2; owner++) {
+		g_autoptr(binary_t) binary = binary_new(BINARY_ANON, "[anon]");
+
+		assert_int_equal(chown(path, owner, 0), 0);
+		binary_set_process(binary, getpid());
+		assert_string_equal(name_at(binary, 0x1008), owner ? "" : "compiled");
+	}
+	unlink(path);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -269,6 +288,7 @@ int main(void)
 		cmocka_unit_test(vdso_is_named),
 		cmocka_unit_test(kernel_is_named),
 		cmocka_unit_test(jit_map_is_found_in_a_container_even_after_exit),
+		cmocka_unit_test(jit_map_of_another_user_is_refused),
 	};
 
 	signal(SIGCHLD, count_child);

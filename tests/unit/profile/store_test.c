@@ -351,7 +351,7 @@ static const struct {
 	{ "runs", "count", 0 },	      { "runs", "firsts", 0 },
 	{ "runs", "min_cycles", -1 }, { "pairs", "run", 0 },
 	{ "pairs", "run", 1000 },     { "frames", "caller", 1 },
-	{ "stacks", "frame", -1 },
+	{ "stacks", "frame", -1 },    { "samples", "count", -1 },
 };
 
 /* Writes the value in ten bytes, which is more than most need. */
