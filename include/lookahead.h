@@ -135,8 +135,13 @@ enum op {
 	/* vector.h */
 	OP_VECTOR_UNKNOWN,
 	OP_VECTOR_ZERO_UPPER,
+
+	/* comparisons.h */
 	OP_VECTOR_TEST_BITS,
 	OP_VECTOR_ORDER,
+	OP_VECTOR_STRINGS,
+
+	/* vector.h */
 	OP_VECTOR_MOVE,
 	OP_VECTOR_MERGE,
 	OP_VECTOR_AES,

@@ -161,7 +161,6 @@ VM_INLINE const struct form *find_form(const struct head *head, __u64 modrm)
 
 	__u64 id = forms.by_key[key];
 
-	
 	return &forms.forms[(id + (modrm >> 3 & 7) * (id / FIRST_GROUP)) % MAX_FORMS];
 }
 

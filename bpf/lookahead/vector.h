@@ -1,48 +1,10 @@
-/*
- * Vector instructions: their operands, and the loop over the words of a result. Each byte is known
- * or not. BPF cannot read the vector registers, so they all start unknown.
- */
+/* Vector instructions: their operands, and the loop over the words of a result. */
 #pragma once
 
-#include "flags.h"
+#include "comparisons.h"
 #include "lanes.h"
 #include "memory.h"
 #include "shuffles.h"
-
-#define WORD_BYTES 0xffULL /* a bit for each */
-#define XMM_BYTES 0xffffULL
-#define FLOAT_EXPONENT_BITS 8
-#define DOUBLE_EXPONENT_BITS 11
-
-VM_INLINE __u64 vector_index(__u64 slot)
-{
-	OPAQUE(slot);
-	return slot & (NR_VECTORS - 1);
-}
-
-VM_INLINE __u64 *vector_word(struct vm *vm, __u64 slot, __u64 word)
-{
-	OPAQUE(word);
-	return &vm->vectors[vector_index(slot)][word & (VECTOR_WORDS - 1)];
-}
-
-VM_INLINE __u64 *vector_unknown(struct vm *vm, __u64 slot)
-{
-	return &vm->vector_unknown[vector_index(slot)];
-}
-
-/* Reads a word, and adds its unknown bytes to vm->loaded_unknown. */
-VM_INLINE __u64 vector_read(struct vm *vm, __u64 slot, __u64 word)
-{
-	vm->loaded_unknown |= *vector_unknown(vm, slot) >> 8 * word & WORD_BYTES;
-	return *vector_word(vm, slot, word);
-}
-
-VM_INLINE void vectors_begin(struct vm *vm)
-{
-	for (__u32 i = 0; i < SLOT_VECTOR_MEMORY - SLOT_VECTOR; i++)
-		vm->vector_unknown[i] = ~0ULL;
-}
 
 VM_INLINE __u64 at_most_a_word(__u64 bytes)
 {
@@ -241,56 +203,6 @@ VM_INLINE void vector_write_register(struct vm *vm, const struct action *action)
 	}
 }
 
-/* ptest, which gives only flags. */
-VM_GLOBAL int vector_test_bits(struct vm *vm)
-{
-	if (!vm)
-		return 0;
-
-	const struct action *action = &vm_current(vm)->action;
-	__u64 shared = 0, only_in_b = 0;
-
-	vm->loaded_unknown = 0;
-	for (__u64 word = 0; word < VECTOR_WORDS / 2 && 8 * word < action->size; word++) {
-		__u64 a = vector_read(vm, action->a, word), b = vector_read(vm, action->b, word);
-
-		shared |= a & b;
-		only_in_b |= ~a & b;
-	}
-	flags_merge(vm, FLAGS_ALL,
-		    (~spread_any(shared) & FLAG_Z) | (~spread_any(only_in_b) & FLAG_C),
-		    spread_any(vm->loaded_unknown));
-	return 0;
-}
-
-/* comisd and its kin. A mode that BPF cannot see may make denormal numbers count as zero. */
-VM_GLOBAL int vector_order(struct vm *vm)
-{
-	if (!vm)
-		return 0;
-
-	const struct action *action = &vm_current(vm)->action;
-	__u64 bytes = vector_piece_bytes(action->detail), spare_bits = 64 - 8 * bytes;
-	__u64 least_normal =
-		1ULL << (63 - (spare_bits ? FLOAT_EXPONENT_BITS : DOUBLE_EXPONENT_BITS));
-	__u64 unknown = *vector_unknown(vm, action->a) | *vector_unknown(vm, action->b);
-	__u64 unordered = 0, denormal = 0, keys[2];
-
-	for (__u32 i = 0; i < 2; i++) {
-		__u64 bits = *vector_word(vm, i ? action->b : action->a, 0) << spare_bits;
-		__u64 magnitude = bits << 1 >> 1, infinity = (1ULL << 63) - least_normal;
-
-		unordered |= spread_sign(infinity - magnitude);
-		denormal |= spread_any(magnitude) & spread_sign(magnitude - least_normal);
-		keys[i] = (magnitude ^ spread_sign(bits)) - spread_sign(bits);
-	}
-	unknown = spread_any(unknown & byte_bits(bytes)) | denormal;
-	flags_put(vm, (unordered & (FLAG_Z | FLAG_C)) | (keys[0] == keys[1]) * FLAG_Z |
-			      ((__s64)keys[0] < (__s64)keys[1]) * FLAG_C);
-	vm->unknown_flags = unknown | FLAG_DIFFERENCE;
-	return 0;
-}
-
 VM_INLINE int vector_write(struct vm *vm, const struct action *action)
 {
 	__u64 bytes = action->memory_size;
@@ -334,10 +246,8 @@ VM_GLOBAL int vector_execute(struct vm *vm)
 	}
 	if (action->traits & TRAIT_VECTOR_LOAD)
 		vector_load(vm, action);
-	if (op == OP_VECTOR_TEST_BITS)
-		return vector_test_bits(vm);
-	if (op == OP_VECTOR_ORDER)
-		return vector_order(vm);
+	if (op < OP_VECTOR_MOVE)
+		return compare_vectors(vm, op);
 	for (__u32 word = 2; word < VECTOR_WORDS; word++)
 		*vector_word(vm, SLOT_VECTOR_RESULT, word) = 0;
 	*vector_unknown(vm, SLOT_VECTOR_RESULT) = 0;

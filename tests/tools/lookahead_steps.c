@@ -101,6 +101,32 @@ static bool advance_target(GRand *random)
 	return signal;
 }
 
+/* Stops the target's other threads, whose stores would change its course. */
+static GArray *hold_others(void)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", target);
+	g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+	GArray *held = g_array_new(false, false, sizeof(pid_t));
+
+	for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+		pid_t tid = (pid_t)strtol(name, NULL, 10);
+
+		if (tid == target || ptrace(PTRACE_SEIZE, tid, 0, 0))
+			continue;
+		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+		waitpid(tid, NULL, __WALL);
+		g_array_append_val(held, tid);
+	}
+	return held;
+}
+
+static void release_others(GArray *held)
+{
+	for (unsigned int i = 0; i < held->len; i++)
+		ptrace(PTRACE_DETACH, g_array_index(held, pid_t, i), 0, 0);
+	g_array_unref(held);
+}
+
 static struct user_regs_struct read_registers(struct vm_registers *to)
 {
 	struct user_regs_struct r;
@@ -276,8 +302,13 @@ int main(int argc, char **argv)
 			fprintf(stderr, "cannot run and trace %s\n", argv[optind + 1]);
 			return 1;
 		}
-		if (advance_target(random))
-			check_window(&totals, in_bpf ? &live : NULL, verbose);
+		if (!advance_target(random))
+			continue;
+
+		GArray *held = hold_others();
+
+		check_window(&totals, in_bpf ? &live : NULL, verbose);
+		release_others(held);
 	}
 	print_totals(&totals);
 	return totals.wrong || totals.unanswered > totals.in_bpf;

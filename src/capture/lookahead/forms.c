@@ -24,7 +24,7 @@ static bool is_group(const struct encoding *e)
 {
 	static const char *const opcodes[] = {
 		("\x80\x81\x83\x8c\x8e\x8f\xc0\xc1\xc6\xc7\xd0\xd1\xd2\xd3"
-		"\xd8\xd9\xda\xdb\xdc\xdd\xde\xdf\xf6\xf7\xfe\xff"),
+		 "\xd8\xd9\xda\xdb\xdc\xdd\xde\xdf\xf6\xf7\xfe\xff"),
 		"\x1e\x71\x72\x73\xae\xba\xc7",
 		"\xf3",
 		"",
@@ -191,7 +191,8 @@ void forms_fill(struct forms *forms, bool avx512)
 	/* Linux no longer has MPX, whose instructions are therefore no-ops. */
 	ZydisDecoderEnableMode(&builder.decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
 	table_init(&builder.forms, TABLE_WORDS(stop), TABLE_WORDS(stop), FIRST_GROUP);
-	table_init(&builder.groups, GROUP_WORDS, GROUP_WORDS, (MAX_FORMS - FIRST_GROUP) / GROUP_FORMS);
+	table_init(&builder.groups, GROUP_WORDS, GROUP_WORDS,
+		   (MAX_FORMS - FIRST_GROUP) / GROUP_FORMS);
 	memcpy(key, &stop, sizeof(stop));
 	table_get(&builder.forms, key, TABLE_WORDS(stop));
 
