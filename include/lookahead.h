@@ -11,7 +11,7 @@
 #include <linux/types.h>
 
 #define LOOKAHEAD_BRANCHES 32	    /* in a full window */
-#define LOOKAHEAD_INSTRUCTIONS 4000 /* in one window, give or take a few */
+#define LOOKAHEAD_INSTRUCTIONS 2000 /* in one window, give or take a few */
 
 enum window_end {
 	END_NONE,
