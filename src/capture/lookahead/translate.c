@@ -113,7 +113,7 @@ static bool place_register(const ZydisDecodedOperand *from, struct operand *to,
 	ZydisRegisterClass class = ZydisRegisterGetClass(reg);
 	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
 	bool is_byte = class == ZYDIS_REGCLASS_GPR8;
-	int number = ZydisRegisterGetId(class == ZYDIS_REGCLASS_MASK ? reg : whole);
+	__u8 number = (__u8)ZydisRegisterGetId(class == ZYDIS_REGCLASS_MASK ? reg : whole);
 
 	if (class >= ZYDIS_REGCLASS_XMM && class <= ZYDIS_REGCLASS_ZMM) {
 		to->slot = SLOT_VECTOR;
