@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "profile/paths.h"
+#include "profile/window.h"
 
 #define MAX_HELD (1 << 14)
 #define NR_PAIR_HINTS (1 << 19)
+/* About as many as a CPU's own caches hold. */
+#define CACHED_PAIRS (1 << 14)
 #define ODD 0x9e3779b97f4a7c15ULL
 
 struct held_course {
@@ -36,27 +39,42 @@ void courses_deinit(struct courses *courses)
 
 /*
  * The runs of a window mostly have neighbouring indexes, so their hints share a few cache lines,
- * where the table's slots would take one each. A wrong hint costs only the usual look-up.
+ * where the table's slots would take one each. A wrong hint costs only the usual look-up, and those
+ * are left for last so that their waits for memory overlap.
  */
 static void add_pairs(uint32_t *hints, struct profile *profile, struct course course)
 {
 	struct table *pairs = &profile->tables[TABLE_PAIRS];
 	uint32_t first_hint = table_hash(TABLE_KEY(course.sample));
+	uint32_t missed[WINDOW_MAX_ENTRIES], nr_missed = 0;
 	uint64_t dropped = 0;
 
+	for (uint32_t i = 0; i < course.nr_runs && pairs->nr > CACHED_PAIRS; i++)
+		__builtin_prefetch((struct pair_row *)pairs->rows +
+				   hints[(first_hint + course.runs[i]) % NR_PAIR_HINTS]);
 	for (uint32_t i = 0; i < course.nr_runs; i++) {
-		uint32_t run = course.runs[i], *hint = &hints[(first_hint + run) % NR_PAIR_HINTS];
+		uint32_t run = course.runs[i], hint = hints[(first_hint + run) % NR_PAIR_HINTS];
 		struct pair_row *pair =
-			*hint < pairs->nr ? (struct pair_row *)pairs->rows + *hint : NULL;
+			hint < pairs->nr ? (struct pair_row *)pairs->rows + hint : NULL;
 
-		if (G_UNLIKELY(!pair || pair->run != run || pair->sample != course.sample)) {
-			pair = TABLE_GET(pairs, run, course.sample);
-			if (!pair) {
-				dropped += course.count;
-				continue;
-			}
-			*hint = pair - (struct pair_row *)pairs->rows;
+		if (G_LIKELY(pair && pair->run == run && pair->sample == course.sample)) {
+			pair->count += course.count;
+			pair->weight += course.weight;
+		} else {
+			missed[nr_missed++] = run;
+			__builtin_prefetch(&pairs->slots[table_hash(TABLE_KEY(run, course.sample)) &
+							 pairs->mask]);
 		}
+	}
+	for (uint32_t i = 0; i < nr_missed; i++) {
+		struct pair_row *pair = TABLE_GET(pairs, missed[i], course.sample);
+
+		if (!pair) {
+			dropped += course.count;
+			continue;
+		}
+		hints[(first_hint + missed[i]) % NR_PAIR_HINTS] =
+			pair - (struct pair_row *)pairs->rows;
 		pair->count += course.count;
 		pair->weight += course.weight;
 	}

@@ -24,9 +24,14 @@ struct path {
 /* Stops at a gap in the record, and at the first run for which there is no room. */
 static void fold(const struct table *table, const uint32_t *runs, uint32_t nr, struct path *path)
 {
-	for (uint32_t i = 0; i < nr; i++) {
-		uint32_t at = 0;
+	uint64_t seen =
+		0; /* a bit for each run, by its low bits, to spare most new ones a search */
 
+	for (uint32_t i = 0; i < nr; i++) {
+		uint64_t bit = 1ULL << runs[i] % 64;
+		uint32_t at = seen & bit ? 0 : path->depth;
+
+		seen |= bit;
 		while (at < path->depth && path->runs[at] != runs[i])
 			at++;
 		if (at < path->depth) {
@@ -49,6 +54,19 @@ static void fold(const struct table *table, const uint32_t *runs, uint32_t nr, s
 	}
 }
 
+/* Index + 1, or 0 if there is no room. A step's first successor is mostly the very next row. */
+static uint64_t step_after(struct table *steps, uint64_t nearer, uint64_t run)
+{
+	const struct step_row *rows = (struct step_row *)steps->rows;
+
+	if (nearer < steps->nr && rows[nearer].nearer == nearer && rows[nearer].run == run)
+		return nearer + 1;
+
+	const struct step_row *step = TABLE_GET(steps, nearer, run);
+
+	return step ? step - (struct step_row *)steps->rows + 1 : 0;
+}
+
 void paths_add(struct profile *profile, const struct course *course)
 {
 	struct table *steps = &profile->tables[TABLE_STEPS];
@@ -59,11 +77,8 @@ void paths_add(struct profile *profile, const struct course *course)
 	fold(&profile->tables[TABLE_RUNS], course->runs, course->nr_runs, &path);
 	if (!path.depth)
 		return;
-	for (uint32_t i = 0; i < path.depth && (step || !i); i++) {
-		struct step_row *next = TABLE_GET(steps, step, path.runs[i]);
-
-		step = next ? next - (struct step_row *)steps->rows + 1 : 0;
-	}
+	for (uint32_t i = 0; i < path.depth && (step || !i); i++)
+		step = step_after(steps, step, path.runs[i]);
 	if (step)
 		row = TABLE_GET(&profile->tables[TABLE_PATHS], step, course->frame, path.links);
 	if (!row) {
