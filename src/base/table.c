@@ -43,13 +43,16 @@ static void prefer_huge_pages(void *memory, size_t size)
 		madvise((char *)memory - slack, size + slack, MADV_HUGEPAGE);
 }
 
-/* Doubles the room. At most half of the slots are ever in use. */
-static void grow(struct table *table)
+/* The room is a power of two. At most half of the slots are ever in use. */
+void table_reserve(struct table *table, uint32_t nr)
 {
+	if (nr <= table->room)
+		return;
+
 	g_autofree uint64_t *old_slots = table->slots;
 	size_t nr_old_slots = (size_t)table->mask + 1;
 
-	table->room = MAX(table->room * 2, FIRST_ROOM);
+	table->room = 1U << g_bit_storage(MAX(nr, FIRST_ROOM) - 1);
 	table->rows = g_renew(uint64_t, table->rows, (size_t)table->room * table->words);
 	table->mask = table->room * 2 - 1;
 	table->slots = g_new0(uint64_t, (size_t)table->mask + 1);
@@ -65,7 +68,7 @@ void *table_add(struct table *table, const uint64_t *key)
 	if (table->nr >= table->cap)
 		return NULL;
 	if (table->nr == table->room)
-		grow(table);
+		table_reserve(table, table->nr + 1);
 
 	uint64_t *row = table_row(table, table->nr++);
 

@@ -27,6 +27,9 @@ struct table {
 void table_init(struct table *table, uint32_t key_words, uint32_t words, uint32_t cap);
 void table_deinit(struct table *table);
 
+/* Makes room for this many rows at once. */
+void table_reserve(struct table *table, uint32_t nr);
+
 /* The slow half of table_get(). */
 void *table_add(struct table *table, const uint64_t *key);
 

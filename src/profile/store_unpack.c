@@ -201,6 +201,7 @@ static char *unpack_table(struct profile *profile, enum table_id id, const Cyc__
 
 	if (fault)
 		return fault;
+	table_reserve(table, in->n_columns ? in->rows : 0);
 	for (uint32_t i = 0; i < in->rows; i++) {
 		if (i % BATCH == 0)
 			take_rows(table, columns, last_key, rows, MIN(BATCH, in->rows - i));
