@@ -16,7 +16,7 @@ function blockDetail(block) {
 		facts: [
 			["cycles a pass", intervalText(block.avg_cycles) + extremes],
 			["ns a pass", intervalText(block.avg_ns)],
-			["executions", intervalText(block.executions)],
+			["runs", intervalText(block.executions)],
 			["instructions", countText(block.instructions)],
 		],
 		chart: titledChart("Passes by their cycles",

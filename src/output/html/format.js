@@ -7,13 +7,11 @@ function baseName(path) {
 
 /** @type {(value: number) => string} */
 const withCommas = d3.format(",.0f");
-/** @type {(value: number) => string} */
-const withSuffix = d3.format(".3s");
 
 /** @param {number} value @param {boolean} isExact an estimate is not good to as many digits */
 function numberText(value, isExact = false) {
 	if (value >= 1e4)
-		return withSuffix(value);
+		return d3.format(isExact ? ".3s" : ".2s")(value);
 	return value.toFixed(value < 0.95 ? 2 : value < (isExact ? 99.95 : 9.95) ? 1 : 0);
 }
 

@@ -101,10 +101,11 @@ class ListingView {
 	 * @returns {Column<Instruction>[]}
 	 */
 	assemblyColumns(place, instructions) {
+		const hasRuns = instructions.some(insn => insn.executions !== null);
 		/** @type {[string, (insn: Instruction) => Figure, ToText][]} */
 		const figures = [
-			["executions", insn => insn.executions, numberText],
-			["seen", insn => insn.executions === null && insn.count || null, countText],
+			["runs", insn => insn.executions, numberText],
+			["seen", insn => !hasRuns && insn.count || null, countText],
 			["cycles", insn => insn.cycles, numberText],
 			["taken", insn => insn.taken_share, percentText],
 		];

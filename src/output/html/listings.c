@@ -161,24 +161,36 @@ static void listing_free(void *data)
 	g_free(listing);
 }
 
+/* Hottest first, and then those that windows passed through but no sample landed in. */
+static GPtrArray *functions_to_list(const struct analysis *analysis)
+{
+	static const enum view views[] = { VIEW_FUNCTIONS, VIEW_BLOCKS };
+	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+	GPtrArray *places = g_ptr_array_new();
+
+	for (size_t view = 0; view < G_N_ELEMENTS(views); view++) {
+		const GArray *rows = analysis->rows[views[view]];
+
+		for (uint32_t i = 0; i < rows->len && places->len < MAX_LISTINGS; i++) {
+			struct row *row = row_at(rows, i);
+
+			if (row->place.function &&
+			    g_hash_table_add(listed, (void *)row->place.function))
+				g_ptr_array_add(places, &row->place);
+		}
+	}
+	return places;
+}
+
 void listings_pack(struct packer *packer, const struct analysis *analysis)
 {
-	const GArray *functions = analysis->rows[VIEW_FUNCTIONS];
+	g_autoptr(GPtrArray) places = functions_to_list(analysis);
 	struct annotator *annotator = annotator_new(analysis);
 	GPtrArray *listings = g_ptr_array_new_with_free_func(listing_free);
-	g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
 	uint64_t nr_insns = 0;
 
-	for (uint32_t i = 0;
-	     i < functions->len && listings->len < MAX_LISTINGS && nr_insns < MAX_INSTRUCTIONS;
-	     i++) {
-		const struct place *place =
-			&g_array_index(functions, struct function_row, i).row.place;
-
-		if (!place->function || !g_hash_table_add(listed, (void *)place->function))
-			continue;
-
-		struct listing *listing = listing_new(annotator, place);
+	for (uint32_t i = 0; i < places->len && nr_insns < MAX_INSTRUCTIONS; i++) {
+		struct listing *listing = listing_new(annotator, places->pdata[i]);
 
 		nr_insns += listing->insns->len;
 		g_ptr_array_add(listings, listing);

@@ -42,7 +42,7 @@ function sourceColumn(rows) {
 
 	return {
 		...textColumn("source", lineText, row => row.file),
-		width: Math.max(90, Math.min(7 * longest + 16, 200)), grow: 0,
+		width: Math.max(90, Math.min(7 * longest + 16, 170)), grow: 0,
 	};
 }
 
