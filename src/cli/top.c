@@ -163,7 +163,7 @@ static int keep_up(struct session *session, struct top_feed *feed, uint64_t now_
 	if (wishes->restart) {
 		top_show(session->top, NULL);
 		top_feed_restart(feed);
-		wishes->restart = false;
+		wishes->restart = wishes->source_lines = false;
 		session->due_ns = now_ns + NS_PER_S;
 	} else if (wishes->source_lines) {
 		return show(session, feed, false);

@@ -161,6 +161,31 @@ highlighted() {
 	ends_cleanly 0
 }
 
+@test "top starts again on z, even with the code open" {
+	need_root
+	start "$WORKLOADS/sort" 600
+	open_top -p "$STARTED"
+	first_row_is 'selection_sort\+'
+	press z Enter
+	shows 'selection_sort: '
+	kill -STOP "$STARTED"
+	press q z
+	shows 'the target is idle'
+	press q
+	ends_cleanly 0
+}
+
+@test "top keeps the last profile when time is up, and ends with its terminal" {
+	need_root
+	start "$WORKLOADS/sort" 600
+	open_top -p "$STARTED" -d 2s
+	shows 'time is up'
+	first_row_is 'selection_sort\+.* sort\.c:1'
+	pane kill-server
+	timeout 60 tail --pid "$(cat pid)" -s 0.1 -f /dev/null
+	kill -0 "$STARTED"
+}
+
 @test "a launched command's output is kept off the screen, and is not lost" {
 	need_root
 	# shellcheck disable=SC2016
