@@ -21,9 +21,9 @@
 #define PAYBACK_NS (1.0 * NS_PER_S)
 #define ROUND_NS (100.0 * NS_PER_MS)
 #define GRACE_NS (0.5 * NS_PER_MS) /* the debt that is borne without a pause */
-#define MAX_DEBT_NS (50.0 * NS_PER_MS)
+#define MAX_DEBT_NS (200.0 * NS_PER_MS)
 
-#define TICKS_PER_CHANGE 3
+#define TICKS_PER_CHANGE 3.0
 /* A task's first period is never sampled, so its life should hold several. */
 #define TICKS_PER_LIFE 8
 #define MAX_HASTE 3
@@ -163,12 +163,24 @@ void budget_account(struct budget *budget, const struct sampler_cpu *total, uint
 	add(&budget->recent, keep, &round);
 }
 
-/* The share of CPU time for what a pause would save, with overspending paid back. */
-static double allowance(const struct budget *budget)
-{
-	double share = fmax(budget->aim - budget->debt_ns / PAYBACK_NS, budget->aim / 2);
+/* Shares of the target's CPU time, going by the recent past. */
+struct outlook {
+	double allowed; /* for all that a pause would save, with overspending paid back */
+	double demand;	/* what ticks would cost at a period of 1 */
+	double steady;	/* what else a pause would save */
+};
 
-	return fmax(share - budget->recent.fixed_ns / budget->recent.cpu_ns, budget->aim / 5);
+static struct outlook look_out(const struct budget *budget)
+{
+	const struct spending *recent = &budget->recent;
+	double share = fmax(budget->aim - budget->debt_ns / PAYBACK_NS, budget->aim / 2);
+	double tick_ns = recent->ticks_ns / fmax(recent->ticks, 1);
+
+	return (struct outlook){
+		.allowed = fmax(share - recent->fixed_ns / recent->cpu_ns, budget->aim / 5),
+		.demand = recent->ticked / recent->watched_ns * tick_ns,
+		.steady = (recent->switches_ns + recent->side_ns) / recent->watched_ns,
+	};
 }
 
 static bool change_period(struct budget *budget, double period)
@@ -181,14 +193,12 @@ static bool change_period(struct budget *budget, double period)
 	return budget->periods[pace] != before;
 }
 
-/* demand is what ticks would cost at a period of 1, and steady what all else costs outside pauses.
- */
-static double ideal_period(const struct budget *budget, double allowed, double demand,
-			   double steady)
+static double ideal_period(const struct budget *budget, const struct outlook *outlook)
 {
 	const struct spending *recent = &budget->recent;
 	/* Where switches cost more than samples, short dense bursts get the most for the money. */
-	double period = demand / fmax(allowed - steady, fmin(steady, MAX_BURST_OVERHEAD));
+	double period = outlook->demand / fmax(outlook->allowed - outlook->steady,
+					       fmin(outlook->steady, MAX_BURST_OVERHEAD));
 
 	if (budget->opts.pace != PACE_CLOCK || recent->births < TICKS_PER_LIFE)
 		return period;
@@ -196,41 +206,46 @@ static double ideal_period(const struct budget *budget, double allowed, double d
 }
 
 /* A change restarts each event's period and so loses half a tick, which must be small beside it. */
-static bool is_worth_a_change(double ticks, uint32_t nr_events, double ratio)
+static bool is_worth_a_change(double ticks, uint32_t nr_busy, double ratio)
 {
-	if (ticks >= 2 && ratio < 0.5)
-		return true;
-	return fabs(ratio - 1) > 0.03 &&
-	       fmin(fabs(ratio - 1), 0.2) * ticks / nr_events > TICKS_PER_CHANGE;
+	double gain = fmin(fabs(ratio - 1), 0.2);
+
+	return (ticks >= 2 && ratio < 0.5) ||
+	       (gain > 0.03 && gain * ticks > TICKS_PER_CHANGE * nr_busy);
 }
 
-bool budget_choose(struct budget *budget, uint32_t nr_events)
+bool budget_choose_period(struct budget *budget, uint32_t nr_busy)
 {
-	const struct spending *recent = &budget->recent, *lately = &budget->since_change;
-	double period = (double)budget->periods[budget->opts.pace];
+	const struct spending *lately = &budget->since_change;
 
-	if (!recent->watched_ns)
+	if (!budget->recent.cpu_ns)
 		return false;
 
-	double allowed = allowance(budget);
-	double steady = (recent->switches_ns + recent->side_ns) / recent->watched_ns;
-	double demand =
-		recent->ticked / recent->watched_ns * recent->ticks_ns / fmax(recent->ticks, 1);
-	double ideal = ideal_period(budget, allowed, demand, steady);
-	bool changed = false;
+	struct outlook outlook = look_out(budget);
+	double period = (double)budget->periods[budget->opts.pace];
+	double ideal = ideal_period(budget, &outlook);
 
-	if (is_worth_a_change(lately->ticks, nr_events, ideal / period))
-		changed = change_period(budget, ideal);
-	/* A rare event: there is too little to go by, so it is sought in steps. */
-	else if (budget->opts.pace == PACE_COUNTER && lately->watched_ns > ROUND_NS * nr_events)
-		changed = lately->ticks_ns < allowed * lately->watched_ns / 8 &&
-			  change_period(budget, period / 4);
+	if (is_worth_a_change(lately->ticks, nr_busy, ideal / period))
+		return change_period(budget, ideal);
+	/* A rare event leaves too little to go by, so its period is sought in steps. */
+	return budget->opts.pace == PACE_COUNTER && lately->watched_ns > ROUND_NS * nr_busy &&
+	       lately->ticks < 2 && change_period(budget, period / 4);
+}
 
-	double mean_period = lately->ticks ? lately->ticked / lately->ticks
-					   : (double)budget->periods[budget->opts.pace];
-	double rate = steady + demand / mean_period;
-	bool bearable = budget->debt_ns + (rate - allowed) * ROUND_NS < GRACE_NS;
+void budget_choose_duty(struct budget *budget, uint32_t nr_events)
+{
+	const struct spending *lately = &budget->since_change;
 
-	budget->duty = bearable || rate < 1.1 * allowed ? 1 : allowed / rate;
-	return changed;
+	if (!budget->recent.cpu_ns)
+		return;
+
+	struct outlook outlook = look_out(budget);
+	double period = lately->ticks ? lately->ticked / lately->ticks
+				      : (double)budget->periods[budget->opts.pace];
+	double rate = outlook.steady + outlook.demand / period;
+	/* A pause must save more than it costs, which is an interrupt or two for each event. */
+	double pause_ns = 2.0 * nr_events * (double)budget->opts.prices.interrupt_ns[PACE_CLOCK];
+	bool bearable = budget->debt_ns + (rate - outlook.allowed) * ROUND_NS < GRACE_NS + pause_ns;
+
+	budget->duty = bearable || rate < 1.1 * outlook.allowed ? 1 : outlook.allowed / rate;
 }

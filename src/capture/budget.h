@@ -51,8 +51,8 @@ void budget_init(struct budget *budget, const struct budget_opts *opts);
 /* Takes in the counters' growth, and the tasks that have inherited events since the last call. */
 void budget_account(struct budget *budget, const struct sampler_cpu *total, uint64_t births);
 
-/*
- * Sets the duty, and returns whether the nr_events events need a new period. Inherited copies keep
- * the period that they were born with, so pauses are all that can make those cheaper.
- */
-bool budget_choose(struct budget *budget, uint32_t nr_events);
+/* Returns whether the events need a new period. nr_busy of them are part of the way to a tick. */
+bool budget_choose_period(struct budget *budget, uint32_t nr_busy);
+
+/* Inherited events keep the period that they were born with: only pauses make those cheaper. */
+void budget_choose_duty(struct budget *budget, uint32_t nr_events);

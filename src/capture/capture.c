@@ -100,6 +100,7 @@ static int set_up(struct capture *capture, const struct capture_opts *opts)
 	};
 	capture->intake = (struct intake){ .host = &capture->host,
 					   .choice = &capture->choice,
+					   .governor = &capture->governor,
 					   .machine = &capture->machine };
 	err = choice_init(&capture->choice, &capture->machine, &capture->host);
 	if (!err)

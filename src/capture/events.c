@@ -10,6 +10,7 @@
 #include "capture/cpus.h"
 
 #define ATTACH_TRIES 8
+#define FEW_THREADS 16
 /*
  * An inherited event can report changes only if it is tied to one CPU, so each thread needs one for
  * every CPU, and each fork copies them all. Past these sizes, listening to every task costs less.
@@ -26,7 +27,9 @@ enum reach {
 struct event {
 	int fd;
 	int cpu; /* -1 for a thread's event, which survives a CPU's going offline */
+	pid_t tid;
 	enum role role;
+	uint64_t period;
 };
 
 struct events {
@@ -66,7 +69,10 @@ static int open_event(struct events *events, const struct planned_event *planned
 {
 	const struct events_opts *opts = &events->opts;
 	struct perf_event_attr attr = planned->attr;
-	struct event event = { .cpu = tid < 0 ? cpu : -1, .role = planned->role };
+	struct event event = { .cpu = tid < 0 ? cpu : -1,
+			       .tid = tid,
+			       .role = planned->role,
+			       .period = attr.sample_period };
 	enum reach reach = planned->role == ROLE_SIDEBAND ? events->changes : events->samples;
 
 	attr.inherit = reach == REACH_THREADS;
@@ -278,12 +284,20 @@ void events_stop(struct events *events)
 			100.0 * (double)running_ns / (double)enabled_ns);
 }
 
-void events_set_period(struct events *events, enum pace pace, uint64_t period)
+bool events_set_period(struct events *events, enum pace pace, uint64_t period, const bool *busy)
 {
+	bool few = events_count(events, pace) <= FEW_THREADS, any = false;
+
 	plan_set_period(events->opts.plan, pace, period);
-	for_each_event(event, events)
-		if (event->role == (enum role)pace)
-			ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+	for_each_event(event, events) {
+		if (event->role != (enum role)pace || event->period == period ||
+		    !(few || event->tid < 0 || busy[event->tid % THREAD_SLOTS]))
+			continue;
+		ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period);
+		event->period = period;
+		any = true;
+	}
+	return any;
 }
 
 uint32_t events_count(const struct events *events, enum pace pace)

@@ -6,6 +6,8 @@
 #include "capture/sideband.h"
 #include "capture/target.h"
 
+#define THREAD_SLOTS 4096
+
 /* All must outlive the events. */
 struct events_opts {
 	const struct target *target;
@@ -30,8 +32,11 @@ void events_pause(struct events *events, bool paused);
 /* Warns if the PMU was often busy with somebody else's events. */
 void events_stop(struct events *events);
 
-/* Copies that new threads have inherited keep their old period. */
-void events_set_period(struct events *events, enum pace pace, uint64_t period);
+/*
+ * Gives the period to the events that lack it, and returns whether any did. Of many threads, only
+ * those get it that are true in `busy`, by ID % THREAD_SLOTS. Inherited copies never get it.
+ */
+bool events_set_period(struct events *events, enum pace pace, uint64_t period, const bool *busy);
 uint32_t events_count(const struct events *events, enum pace pace);
 bool events_are_inherited(const struct events *events);
 

@@ -1,10 +1,13 @@
 #include "capture/governor.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 
 #define CYCLE_NS (120 * NS_PER_MS) /* a pause and a burst, on average */
-#define CYCLE_PER_TOGGLE 600	   /* so that many threads cost us little */
+/* A call on each of many events takes long, so the next waits this many times as long. */
+#define REST_PER_CALL 1000
 #define MIN_BURST_NS (3.0 * NS_PER_MS)
 #define MAX_PAUSE_CYCLES 8
 
@@ -18,7 +21,9 @@ void governor_init(struct governor *governor, struct choice *choice, struct sour
 	struct timespec jiffy;
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
-	*governor = (struct governor){ .sampler = host->sampler, .plan = plan };
+	*governor = (struct governor){ .sampler = host->sampler,
+				       .plan = plan,
+				       .began_ns = clock_ns(CLOCK_MONOTONIC) };
 	budget_init(&governor->budget,
 		    &(struct budget_opts){ .max_overhead = host->opts->max_overhead,
 					   .pace = plan->pace,
@@ -37,6 +42,12 @@ void governor_init(struct governor *governor, struct choice *choice, struct sour
 	sampler_set_clock_use(host->sampler, plan->pace == PACE_CLOCK ? CLOCK_WINDOWS : beside);
 }
 
+void governor_on_sample(struct governor *governor, uint32_t tid)
+{
+	governor->nr_sampled += !governor->sampled[tid % THREAD_SLOTS];
+	governor->sampled[tid % THREAD_SLOTS] = true;
+}
+
 void governor_account(struct governor *governor, uint64_t births, uint64_t wakeups)
 {
 	struct sampler_cpu total;
@@ -48,60 +59,76 @@ void governor_account(struct governor *governor, uint64_t births, uint64_t wakeu
 }
 
 /*
- * To stop or start an event interrupts each CPU that the target is running on. Those are as many as
- * its CPU time since the pause began is to the time that has passed.
+ * A call on an event interrupts the CPU that its task last ran on, and waits for that. So a target
+ * that keeps the CPUs busy loses about the time that we have spent since before_ns. Returns that.
  */
-static void charge_toggles(struct governor *governor, uint64_t now_ns)
+static uint64_t charge_calls(struct governor *governor, uint64_t before_ns)
 {
-	const struct budget *budget = &governor->budget;
-	double cpus = (budget->all.cpu_ns - governor->since_cpu_ns) /
-		      (double)(now_ns - governor->since_ns);
-	double interrupts = 2 * cpus * (governor->plan->nr_events + 1);
+	uint64_t ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+	double busy = governor->budget.all.cpu_ns /
+		      (double)(clock_ns(CLOCK_MONOTONIC) - governor->began_ns);
 
-	sampler_charge(
-		governor->sampler,
-		(uint64_t)(interrupts * (double)budget->opts.prices.interrupt_ns[PACE_CLOCK]));
+	sampler_charge(governor->sampler, (uint64_t)((double)ns * MIN(busy, 1)));
+	return ns;
 }
 
-/* Lengths are drawn at random, to keep out of step with a target that works in cycles of its own.
- */
-static void begin_pause(struct governor *governor, struct events *events, uint64_t overrun_ns)
+static uint64_t set_paused(struct governor *governor, struct events *events, bool paused)
 {
 	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	events_pause(events, true);
+	events_pause(events, paused);
+	return charge_calls(governor, before_ns);
+}
 
-	uint64_t toggle_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+/* Lengths are drawn at random, to keep out of step with a target that has cycles of its own. */
+static void begin_pause(struct governor *governor, struct events *events, uint64_t overrun_ns)
+{
+	uint64_t rest_ns = REST_PER_CALL * set_paused(governor, events, true);
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	/* The run may end at any moment, so no pause may be a large part of it. */
+	double cycle_ns = (double)MAX(CYCLE_NS, MIN(rest_ns, (now_ns - governor->began_ns) / 2));
 	double duty = governor->budget.duty;
-	double cycle_ns = (double)MAX(CYCLE_NS, CYCLE_PER_TOGGLE * toggle_ns);
 	double burst_ns = MAX(duty * cycle_ns, MIN_BURST_NS) * g_random_double_range(0.5, 1.5);
 	double pause_ns = (burst_ns + (double)overrun_ns) * (1 / duty - 1);
 
 	governor->state = GOVERNOR_PAUSED;
 	governor->burst_ns = (uint64_t)burst_ns;
-	governor->since_ns = clock_ns(CLOCK_MONOTONIC);
-	governor->since_cpu_ns = governor->budget.all.cpu_ns;
-	governor->until_ns =
-		governor->since_ns + (uint64_t)MIN(pause_ns, MAX_PAUSE_CYCLES * cycle_ns);
+	governor->paused_ns = now_ns;
+	governor->until_ns = now_ns + (uint64_t)MIN(pause_ns, MAX_PAUSE_CYCLES * cycle_ns);
 }
 
 /* Its samples stand for the pause too, however long that turned out. Any past its end do not. */
 static void begin_burst(struct governor *governor, struct events *events, uint64_t now_ns)
 {
-	double paused_ns = (double)(now_ns - governor->since_ns);
+	double pause_ns = (double)(now_ns - governor->paused_ns);
 
 	governor->state = GOVERNOR_BURST;
 	governor->until_ns = now_ns + governor->burst_ns;
-	sampler_stretch(governor->sampler, 1 + paused_ns / (double)governor->burst_ns,
+	sampler_stretch(governor->sampler, 1 + pause_ns / (double)governor->burst_ns,
 			governor->until_ns);
-	events_pause(events, false);
+	set_paused(governor, events, false);
+}
+
+static void choose_period(struct governor *governor, struct events *events)
+{
+	struct budget *budget = &governor->budget;
+	enum pace pace = governor->plan->pace;
+	uint32_t nr_busy = MIN(governor->nr_sampled, events_count(events, pace));
+	bool changed = budget_choose_period(budget, MAX(nr_busy, 1));
+	uint64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (events_set_period(events, pace, budget->periods[pace], governor->sampled))
+		charge_calls(governor, before_ns);
+	if (changed) {
+		memset(governor->sampled, 0, sizeof(governor->sampled));
+		governor->nr_sampled = 0;
+	}
 }
 
 uint64_t governor_steer(struct governor *governor, struct events *events)
 {
-	struct budget *budget = &governor->budget;
-	enum pace pace = governor->plan->pace;
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	bool after_burst = governor->state == GOVERNOR_BURST;
 
 	if (governor->plan->fixed_rate)
 		return UINT64_MAX;
@@ -111,18 +138,15 @@ uint64_t governor_steer(struct governor *governor, struct events *events)
 		begin_burst(governor, events, now_ns);
 		return governor->until_ns;
 	}
-	if (governor->state == GOVERNOR_BURST)
-		charge_toggles(governor, now_ns);
-	if (budget_choose(budget, events_count(events, pace)))
-		events_set_period(events, pace, budget->periods[pace]);
-	if (budget->duty < 1) {
-		begin_pause(governor, events,
-			    governor->state == GOVERNOR_BURST ? now_ns - governor->until_ns : 0);
+	choose_period(governor, events);
+	budget_choose_duty(&governor->budget, events_count(events, governor->plan->pace));
+	if (governor->budget.duty < 1) {
+		begin_pause(governor, events, after_burst ? now_ns - governor->until_ns : 0);
 		return governor->until_ns;
 	}
 	/* For any task that was being born as the last pause ended. */
-	if (governor->state == GOVERNOR_BURST)
-		events_pause(events, false);
+	if (after_burst)
+		set_paused(governor, events, false);
 	governor->state = GOVERNOR_STEADY;
 	return UINT64_MAX;
 }

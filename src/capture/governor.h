@@ -9,19 +9,26 @@ struct governor {
 	struct sampler *sampler;
 	const struct plan *plan;
 
+	/* Times are on the monotonic clock. */
 	enum {
 		GOVERNOR_STEADY,
 		GOVERNOR_PAUSED,
 		GOVERNOR_BURST
 	} state;
-	uint64_t until_ns;   /* when a pause or a burst ends, on the monotonic clock */
-	uint64_t since_ns;   /* when the latest pause began */
-	double since_cpu_ns; /* and the target's CPU time then */
-	uint64_t burst_ns;   /* the length of the burst after it */
+	uint64_t began_ns;
+	uint64_t paused_ns; /* when the latest pause began */
+	uint64_t burst_ns;  /* the length of the burst after it */
+	uint64_t until_ns;  /* when the pause or the burst ends */
+
+	/* The threads that have been sampled since the period last changed. */
+	bool sampled[THREAD_SLOTS];
+	uint32_t nr_sampled;
 };
 
 /* Gives the chosen plan its first periods. Both arguments must outlive the governor. */
 void governor_init(struct governor *governor, struct choice *choice, struct source_host *host);
+
+void governor_on_sample(struct governor *governor, uint32_t tid);
 
 /* Brings the budget up to date. The counts are of what has happened since the last call. */
 void governor_account(struct governor *governor, uint64_t births, uint64_t wakeups);

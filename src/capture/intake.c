@@ -41,6 +41,7 @@ static void add_sample(struct intake *intake, const struct sample *sample, struc
 	const struct branch_entry *entries = (const void *)(sample + 1);
 
 	tracker_expect(intake->tracker, window->pid, sample->cgroup_id);
+	governor_on_sample(intake->governor, sample->header.tid);
 	window->stream = &choice->plan.streams[sample->pace];
 	window->ip = sample->ip;
 	window->period = sample->period;

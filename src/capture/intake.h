@@ -1,7 +1,7 @@
 /* Turns what the rings and the side-band buffers hold into windows, in order of time. */
 #pragma once
 
-#include "capture/choice.h"
+#include "capture/governor.h"
 #include "capture/tracker.h"
 
 /* Owns nothing. */
@@ -9,6 +9,7 @@ struct intake {
 	const struct source_host *host;
 	const struct choice *choice;
 	const struct machine *machine;
+	struct governor *governor;
 	struct sideband *sideband;
 	struct tracker *tracker;
 	uint64_t births; /* of threads and processes */

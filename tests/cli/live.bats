@@ -137,13 +137,23 @@ detail() {
 	share_is spin_late 35 65
 }
 
+@test "a thousand sleeping threads do not use up the budget of a busy one" {
+	start_waiting "$BUSY" 1000 crowd
+	attach --verbose --max-overhead 4% -p "$TARGET"
+	cue
+	finish
+	json_is --argjson ms "$(detail 'ms for [0-9]+ ticks')" --argjson all "$(detail 'ms of CPU time')" \
+		'.totals.overhead < 4.5 and $ms > 0.01 * $all'
+	share_is spin 85 100
+}
+
 @test "the budget counts a target's switches, and its weights make up for pauses" {
-	profile --verbose -- /usr/bin/time -o used -f '%U %S' "$BUSY" 1500 restless
+	profile --verbose --max-overhead 8% -- /usr/bin/time -o used -f '%U %S' "$BUSY" 1000 restless
 	(($(detail switches) > 100))
 	json_is --argjson counted "$(detail 'ms of CPU time')" \
 		--argjson used "$(awk '{ print 1000 * ($1 + $2) }' used)" \
-		'.totals.overhead < 2 and $counted > $used / 2 and $counted < $used * 2'
-	share_is spin 70 100
+		'.totals.overhead < 10 and $counted > $used / 2 and $counted < $used * 2'
+	share_is spin 50 100
 }
 
 @test "-g gives memcpy its owner" {

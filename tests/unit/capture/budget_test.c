@@ -65,7 +65,8 @@ static void run(const struct target *target, int seconds)
 					    budget.duty);
 		total.switches += (uint64_t)(watched_ns / 1e9 * target->switches_per_s);
 		budget_account(&budget, &total, (uint64_t)(target->births_per_s / 10));
-		budget_choose(&budget, 1);
+		budget_choose_period(&budget, 1);
+		budget_choose_duty(&budget, 1);
 		least_duty = fmin(least_duty, budget.duty);
 	}
 	spent = (budget.cost_ns - cost_ns) / 1e9 / seconds;
