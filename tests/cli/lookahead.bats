@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The look-ahead interpreter against the real CPU, and the targets that it must leave alone.
+# shellcheck disable=SC2016
 load common
 load ../lookahead/programs
 

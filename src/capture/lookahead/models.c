@@ -1,44 +1,45 @@
 #include "capture/lookahead/models.h"
 
-#define M(name) [ZYDIS_MNEMONIC_##name]
+#define MODEL(name, op, quirks, detail) [ZYDIS_MNEMONIC_##name] = { OP_##op, quirks, detail }
+#define M(name, op) [ZYDIS_MNEMONIC_##name] = { OP_##op, 0, 0 }
 #define MASKS(name, op)                                                                            \
-	M(name##B) = { op, 0, 8 }, M(name##W) = { op, 0, 16 }, M(name##D) = { op, 0, 32 },         \
-	M(name##Q) = { op, 0, 64 }
+	MODEL(name##B, op, 0, 8), MODEL(name##W, op, 0, 16), MODEL(name##D, op, 0, 32),            \
+		MODEL(name##Q, op, 0, 64)
 
 /* clang-format off */
 static const struct model models[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-	M(MOV) = { OP_MOVE }, M(MOVZX) = { OP_MOVE }, M(MOVNTI) = { OP_MOVE }, M(LEA) = { OP_MOVE },
-	M(MOVSX) = { OP_EXTEND }, M(MOVSXD) = { OP_EXTEND },
-	M(CBW) = { OP_EXTEND }, M(CWDE) = { OP_EXTEND }, M(CDQE) = { OP_EXTEND },
-	M(CWD) = { OP_SIGN }, M(CDQ) = { OP_SIGN }, M(CQO) = { OP_SIGN },
-	M(PUSH) = { OP_PUSH }, M(POP) = { OP_POP }, M(LEAVE) = { OP_LEAVE },
-	M(JMP) = { OP_JUMP }, M(CALL) = { OP_CALL }, M(RET) = { OP_RETURN },
-	M(XCHG) = { OP_XCHG }, M(XADD) = { OP_XADD }, M(CMPXCHG) = { OP_CMPXCHG },
+	M(MOV, MOVE), M(MOVZX, MOVE), M(MOVNTI, MOVE), M(LEA, MOVE),
+	M(MOVSX, EXTEND), M(MOVSXD, EXTEND),
+	M(CBW, EXTEND), M(CWDE, EXTEND), M(CDQE, EXTEND),
+	M(CWD, SIGN), M(CDQ, SIGN), M(CQO, SIGN),
+	M(PUSH, PUSH), M(POP, POP), M(LEAVE, LEAVE),
+	M(JMP, JUMP), M(CALL, CALL), M(RET, RETURN),
+	M(XCHG, XCHG), M(XADD, XADD), M(CMPXCHG, CMPXCHG),
 
-	M(ADD) = { OP_ADD }, M(INC) = { OP_ADD }, M(ADC) = { OP_ADC },
-	M(SUB) = { OP_ADD, MODEL_CANCELS, ADD_SUBTRACTS },
-	M(CMP) = { OP_ADD, MODEL_CANCELS, ADD_SUBTRACTS },
-	M(DEC) = { OP_ADD, 0, ADD_SUBTRACTS }, M(NEG) = { OP_ADD, 0, ADD_SUBTRACTS },
-	M(SBB) = { OP_SBB, MODEL_CANCELS },
-	M(MUL) = { OP_MUL }, M(IMUL) = { OP_IMUL }, M(MULX) = { OP_MULX },
-	M(DIV) = { OP_DIV }, M(IDIV) = { OP_IDIV },
+	M(ADD, ADD), M(INC, ADD), M(ADC, ADC),
+	MODEL(SUB, ADD, MODEL_CANCELS, ADD_SUBTRACTS),
+	MODEL(CMP, ADD, MODEL_CANCELS, ADD_SUBTRACTS),
+	MODEL(DEC, ADD, 0, ADD_SUBTRACTS), MODEL(NEG, ADD, 0, ADD_SUBTRACTS),
+	MODEL(SBB, SBB, MODEL_CANCELS, 0),
+	M(MUL, MUL), M(IMUL, IMUL), M(MULX, MULX),
+	M(DIV, DIV), M(IDIV, IDIV),
 
-	M(AND) = { OP_LOGIC, 0, LOGIC_AND }, M(TEST) = { OP_LOGIC, 0, LOGIC_AND },
-	M(OR) = { OP_LOGIC, 0, LOGIC_OR }, M(XOR) = { OP_LOGIC, MODEL_CANCELS, LOGIC_XOR },
-	M(NOT) = { OP_NOT }, M(ANDN) = { OP_ANDN },
-	M(SHL) = { OP_SHL }, M(SHR) = { OP_SHR }, M(SAR) = { OP_SAR },
-	M(SHLX) = { OP_SHL }, M(SHRX) = { OP_SHR }, M(SARX) = { OP_SAR },
-	M(ROL) = { OP_ROL }, M(ROR) = { OP_ROR }, M(RORX) = { OP_ROR },
-	M(SHLD) = { OP_SHLD }, M(SHRD) = { OP_SHRD },
-	M(BT) = { OP_BT }, M(BTS) = { OP_BTS }, M(BTR) = { OP_BTR }, M(BTC) = { OP_BTC },
-	M(BSF) = { OP_BSF }, M(BSR) = { OP_BSR }, M(TZCNT) = { OP_TZCNT }, M(LZCNT) = { OP_LZCNT },
-	M(POPCNT) = { OP_POPCNT }, M(BSWAP) = { OP_BSWAP }, M(MOVBE) = { OP_BSWAP },
-	M(BLSI) = { OP_BLSI }, M(BLSR) = { OP_BLSR }, M(BLSMSK) = { OP_BLSMSK },
-	M(BZHI) = { OP_BZHI }, M(BEXTR) = { OP_BEXTR },
-	M(PDEP) = { OP_PDEP }, M(PEXT) = { OP_PEXT }, M(CRC32) = { OP_CRC32 },
+	MODEL(AND, LOGIC, 0, LOGIC_AND), MODEL(TEST, LOGIC, 0, LOGIC_AND),
+	MODEL(OR, LOGIC, 0, LOGIC_OR), MODEL(XOR, LOGIC, MODEL_CANCELS, LOGIC_XOR),
+	M(NOT, NOT), M(ANDN, ANDN),
+	M(SHL, SHL), M(SHR, SHR), M(SAR, SAR),
+	M(SHLX, SHL), M(SHRX, SHR), M(SARX, SAR),
+	M(ROL, ROL), M(ROR, ROR), M(RORX, ROR),
+	M(SHLD, SHLD), M(SHRD, SHRD),
+	M(BT, BT), M(BTS, BTS), M(BTR, BTR), M(BTC, BTC),
+	M(BSF, BSF), M(BSR, BSR), M(TZCNT, TZCNT), M(LZCNT, LZCNT),
+	M(POPCNT, POPCNT), M(BSWAP, BSWAP), M(MOVBE, BSWAP),
+	M(BLSI, BLSI), M(BLSR, BLSR), M(BLSMSK, BLSMSK),
+	M(BZHI, BZHI), M(BEXTR, BEXTR),
+	M(PDEP, PDEP), M(PEXT, PEXT), M(CRC32, CRC32),
 
-	MASKS(KMOV, OP_MOVE), MASKS(KORTEST, OP_KORTEST), MASKS(KTEST, OP_KTEST),
-	MASKS(KOR, OP_KOR), M(KUNPCKDQ) = { OP_KUNPCK, 0, 64 },
+	MASKS(KMOV, MOVE), MASKS(KORTEST, KORTEST), MASKS(KTEST, KTEST),
+	MASKS(KOR, KOR), MODEL(KUNPCKDQ, KUNPCK, 0, 64),
 };
 /* clang-format on */
 
