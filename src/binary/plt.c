@@ -65,8 +65,8 @@ static void add_stubs(GArray *symbols, const struct slots *slots, const struct e
 
 		for (uint64_t i = 0; i < size && !target; i++)
 			target = target_at(slots, file, stub.address + i, size - i);
-		/* The others lead to the dynamic linker, on a function's first call. */
-		stub.name = g_strconcat(target ? target : "[resolver]", "@plt", NULL);
+		/* Most others lead to the dynamic linker, on a function's first call. */
+		stub.name = g_strconcat(target ? target : "[unnamed]", "@plt", NULL);
 		g_array_append_val(symbols, stub);
 	}
 }
