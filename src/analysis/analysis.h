@@ -23,8 +23,7 @@ struct loop_row {
 	uint64_t outer_header; /* of the loop around it, or 0 */
 	uint64_t outer_last;   /* and its highest address */
 	uint64_t first, last;  /* the lowest and highest address in its body */
-	/* row.share and the times include inner loops and callees. This share leaves callees out.
-	 */
+	/* row.share and the times include inner loops and callees; this leaves callees out. */
 	struct figure own_share;
 	struct figure trips, entries_per_s, cycles_per_iteration, ns_per_iteration;
 	/* The share of visits with 2^i to 2^(i+1) - 1 trips, for the first nr_trip_buckets. */

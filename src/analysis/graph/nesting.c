@@ -158,7 +158,7 @@ void nesting_init(struct nesting *nesting, uint32_t nr_nodes, const bool *is_roo
 	struct search search = {
 		.edges = edges,
 		.successors = BUCKETS_BY(edges, from, nr_edges, nr_nodes),
-		.vertices = g_new(struct vertex, nr_nodes),
+		.vertices = g_new0(struct vertex, nr_nodes),
 		.next_edge = g_new(uint32_t, nr_edges),
 		.order = g_new(uint32_t, nr_nodes),
 		.stack = g_new(uint32_t, nr_nodes),

@@ -180,7 +180,7 @@ static struct figure trips_of(const struct loop_sum *sum)
 						MAX(iterations / count.low, fewest) };
 		most_visits = MAX(most_visits, count.high);
 	}
-	if (iterations / most_visits < 2)
+	if (!(most_visits > 0) || iterations / most_visits < 2)
 		return (struct figure){ 0 };
 	return (struct figure){ FIGURE_AT_LEAST, iterations / most_visits, iterations / most_visits,
 				INFINITY };
@@ -205,7 +205,6 @@ static void find_times(struct loop_row *row, const struct loop_sum *sum, const s
 	struct figure *cycles = &row->cycles_per_iteration;
 
 	if (sum->cost.cycles.value > 0 && sum->timed_iterations.value > 0) {
-
 		*cycles =
 			figure_of_ratio(sum->cost.cycles.value / sum->timed_iterations.value,
 					amount_doubt(sum->cost.cycles) +

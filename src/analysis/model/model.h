@@ -31,8 +31,8 @@ struct traffic {
 	double unnoticed; /* the share that could go either way unseen, as windows end here */
 	struct amount cost;
 	double samples;
-	struct amount
-		cycles;	  /* measured, times the flow; the variance is from sharing out blocks */
+	/* Measured, times the flow. The variance is from sharing out blocks. */
+	struct amount cycles;
 	bool is_selected; /* by the filter */
 };
 
@@ -77,8 +77,8 @@ struct model {
 	struct traffic *traffic; /* for each node */
 	struct loop *loops;	 /* for each of the graph's */
 	struct amount *scales; /* for each group, the executions in a unit of flow; 0 if unknown */
-	double usual_scale;
-	GArray *ties; /* struct tie */
+	double usual_scale;    /* for the groups without one */
+	GArray *ties;	       /* struct tie */
 
 	double window_length; /* in entries */
 	double block_share; /* of all entries: a block's flow times this is its flow as a branch */
@@ -110,7 +110,8 @@ void model_weigh(struct model *model);
 void model_find_costs(struct model *model);
 void model_add_callees(struct model *model);
 void model_count_trips(struct model *model);
-void model_read_counters(struct model *model); /* sets counted_trips, and the scales it measured */
+/* Sets what the loops' counters tell: their counted figures, and some of the scales. */
+void model_read_counters(struct model *model);
 void model_find_scales(struct model *model);
 void model_find_trip_shares(struct model *model);
 

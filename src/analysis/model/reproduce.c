@@ -6,18 +6,21 @@
  * A few windows say little, so each anchor also trades with a pool for its group, and each pool
  * with the priors. The trade is worth a fixed number of windows, and many windows outweigh it.
  */
+#include <math.h>
+
 #include "analysis/model/balance.h"
 #include "analysis/model/windows.h"
 
 /* The windows that a prior is worth within its group, and the fewest for the group as a whole. */
 #define ANCHOR_STRENGTH 6
 #define GROUP_STRENGTH 2
-#define TRICKLE 0.003 /* of a group's windows */
+#define ISOLATED_STRENGTH 0.3 /* of its own windows, for a group that none of them leaves */
 
 struct group {
 	double flow, windows, strength; /* the last is a sum over windows */
 	double claims;			/* of its anchors on its spill */
 	double seen;			/* in windows' worth */
+	double leaving;			/* the same, of what its own windows saw elsewhere */
 	uint32_t pool;			/* its spill is the next of the network's nodes */
 };
 
@@ -84,7 +87,8 @@ static uint32_t number_nodes(struct market *market)
 /* A trickle from cold code, whose weights are guesses, must not set the level of a long loop. */
 static double group_strength(const struct group *group)
 {
-	return MAX(group->strength / group->windows, GROUP_STRENGTH) + TRICKLE * group->windows;
+	return MAX(group->strength / group->windows, GROUP_STRENGTH) +
+	       ISOLATED_STRENGTH * group->windows / pow(1 + 2 * group->leaving, 2);
 }
 
 static void add_pools(struct market *market)
@@ -129,6 +133,8 @@ static double *count_sightings(struct market *market)
 		if (seen == NO_INDEX)
 			continue;
 		counts[seen] += worth;
+		if (group_of(market, seen) != group_of(market, origin->anchor))
+			group_of(market, origin->anchor)->leaving += worth;
 		group_of(market, seen)->seen += worth;
 	}
 	return counts;
@@ -138,10 +144,9 @@ static double *count_sightings(struct market *market)
  * The more often code is seen, the less chance explains why it has no sample: interrupts just do
  * not land there. Its flow then stays with the windows that saw it, and does not swamp thin code.
  */
-static void add_sightings(struct market *market)
+static void add_sightings(struct market *market, const double *counts)
 {
 	const struct windows *windows = market->windows;
-	g_autofree double *counts = count_sightings(market);
 
 	windows_for_each_sighting(sighting, windows) {
 		const struct origin *origin = &windows->origins[sighting->origin];
@@ -172,11 +177,12 @@ void windows_balance(const struct windows *windows, struct prior *priors)
 	g_autofree uint32_t *numbers = g_new0(uint32_t, nr_nodes);
 	struct market market = { windows, priors, .groups = groups, .numbers = numbers };
 	uint32_t nr_numbers = number_nodes(&market);
+	g_autofree double *counts = count_sightings(&market);
 	g_autofree double *levels = NULL;
 
 	network_init(&market.network, nr_numbers, windows->sightings->len + 4 * nr_numbers);
 	add_pools(&market);
-	add_sightings(&market);
+	add_sightings(&market, counts);
 	levels = network_balance(&market.network);
 	for (uint32_t node = 0; node < nr_nodes; node++)
 		if (priors[node].windows)

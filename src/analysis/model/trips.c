@@ -5,7 +5,7 @@
 
 /* A header this short does nothing but test. */
 #define LONGEST_TEST 6
-#define SELDOM_REPEATS 0.6
+#define SELDOM_REPEATS 0.6 /* of its passes leave the loop */
 /* A window weighs by where it crosses a loop's border, which multiplies the variance by this. */
 #define BALANCE_NOISE (4.0 / 3)
 /* Instructions that a CPU has in flight, and the most that this was seen to skew a loop's exits. */
@@ -91,18 +91,20 @@ static void survey(struct model *model, struct border *borders)
 	model_for_each_run(run, model)
 		if (run->first != NO_INDEX && !run->lacks_entries)
 			cross_by_branch(model, borders, run);
-	for (const struct edge *edge = graph->edges; edge < graph->edges + graph->nr_edges;
-	     edge++) {
-		uint32_t loop = nesting->loop_of[edge->to];
+}
 
-		for (uint32_t i = nesting->loop_of[edge->from];
-		     i && !nesting_holds(nesting, i, edge->to); i = nesting->loops[i].parent)
-			*(model->traffic[edge->from].flow.value > 0
-				  ? &model->loops[i].nr_exits
-				  : &borders[i].nr_unseen_exits) += 1;
-		if (loop && nesting->loops[loop].header == edge->to &&
-		    nesting->loop_of[edge->from] == loop)
-			borders[loop].tests_last |= graph_can_leave(graph, loop, edge->from);
+static void survey_edge(struct model *model, struct border *borders, struct edge edge)
+{
+	const struct nesting *nesting = &model->graph.nesting;
+	uint32_t loop = nesting->loop_of[edge.from];
+
+	if (loop && nesting->loops[loop].header == edge.to)
+		borders[loop].tests_last |= graph_can_leave(&model->graph, loop, edge.from);
+	for (; loop && !nesting_holds(nesting, loop, edge.to); loop = nesting->loops[loop].parent) {
+		if (model->traffic[edge.from].flow.value > 0)
+			model->loops[loop].nr_exits++;
+		else
+			borders[loop].nr_unseen_exits++;
 	}
 }
 
@@ -191,6 +193,8 @@ void model_count_trips(struct model *model)
 	g_autofree double *sightings = g_new0(double, model->graph.nr_nodes);
 
 	survey(model, borders);
+	for (uint32_t i = 0; i < model->graph.nr_edges; i++)
+		survey_edge(model, borders, model->graph.edges[i]);
 	model_for_each_run(run, model)
 		for (uint32_t node = run->first; run->row && node <= run->last && node != NO_INDEX;
 		     node++)

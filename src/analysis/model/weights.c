@@ -5,19 +5,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/model/events.h"
 #include "analysis/model/windows.h"
 
 #define USUAL_LENGTH 32
 #define FEWEST_FULL_WINDOWS 0.01 /* a share; fewer say nothing of the length */
 #define ROUNDS 2
-/* Without cycle counts: the instructions that a taken branch is worth, and their rate. */
-#define BRANCH_INSTRUCTIONS 10
-#define USUAL_IPC 2
 /* A walk has no memory, so it leaves a counted loop too soon: the relative error of its flows. */
 #define INFERRED_ERROR 0.4
 #define LEAST_RELEVANCE 1e-9
-/* The most windows that a count of the trigger's events in a block is worth. */
-#define COUNTED_STRENGTH 100
 /* The share of the events that must be counted for flows to be executions. */
 #define COUNTED_ENOUGH 0.9
 
@@ -132,66 +128,6 @@ static void find_relevance(struct windows *windows)
 	}
 }
 
-/* The trigger's events in one execution of a block, or 0 if they cannot be counted. */
-static double counted_events(const struct model *model, const struct run *run)
-{
-	const struct node *nodes = model->graph.nodes;
-	double branches = 1;
-
-	switch (model->evidence->stream->trigger) {
-	case TRIGGER_CLOCK:
-		return run_cycles(run) / model->ghz;
-	case TRIGGER_CYCLES:
-		return run_cycles(run);
-	case TRIGGER_TAKEN_BRANCHES:
-		return 1;
-	case TRIGGER_BRANCHES:
-		for (uint32_t node = run->first; node < run->last; node++)
-			branches += nodes[node].flow == FLOW_CONDITIONAL;
-		return nodes[run->last].instructions ? branches : 0;
-	case TRIGGER_INSTRUCTIONS:
-		return nodes[run->last].instructions ? model_block_size(model, run) : 0;
-	default:
-		return 0;
-	}
-}
-
-static double guessed_events(const struct model *model, double instructions)
-{
-	double cycles = (instructions + BRANCH_INSTRUCTIONS) / USUAL_IPC;
-
-	switch (model->evidence->stream->trigger) {
-	case TRIGGER_CLOCK:
-		return cycles / model->ghz;
-	case TRIGGER_CYCLES:
-		return cycles;
-	case TRIGGER_INSTRUCTIONS:
-	case TRIGGER_OTHER:
-		return instructions;
-	default:
-		return 1;
-	}
-}
-
-/* Sums over blocks, each times its flow. */
-struct events {
-	double flow, events, counted;
-	double sightings; /* of blocks whose events are counted; not times anything */
-};
-
-static void add_events(struct events *sum, const struct model *model, const struct run *run)
-{
-	double counted = counted_events(model, run);
-
-	sum->flow += run->flow.value;
-	sum->counted += run->flow.value * counted;
-	sum->events += run->flow.value *
-		       (counted ? counted : guessed_events(model, model_block_size(model, run)));
-	if (counted)
-		sum->sightings +=
-			run->row && run->row->cycles ? (double)run->row->count : COUNTED_STRENGTH;
-}
-
 /* A window that stopped before its first entry has no anchor. Its block's other passes tell which.
  */
 static void add_empty_windows(const struct windows *windows, struct prior *priors)
@@ -228,7 +164,7 @@ static struct prior *find_priors(struct windows *windows)
 		add_empty_windows(windows, priors);
 	model_for_each_run(run, model)
 		if (run->first != NO_INDEX)
-			add_events(&events[anchor_of(model, run)], model, run);
+			events_add(&events[anchor_of(model, run)], model, run);
 	for (uint32_t i = 0; i < windows->nr_origins; i++) {
 		const struct origin *origin = &windows->origins[i];
 
@@ -248,7 +184,7 @@ static struct prior *find_priors(struct windows *windows)
 		priors[node].flow /=
 			events[node].flow > 0
 				? events[node].events / events[node].flow
-				: guessed_events(model, node_size(&model->graph.nodes[node]));
+				: events_guessed(model, node_size(&model->graph.nodes[node]));
 		priors[node].strength = CLAMP(events[node].sightings, 1, COUNTED_STRENGTH);
 		model->is_balanced &= priors[node].strength == 1;
 	}
@@ -357,8 +293,8 @@ static void add_unpaired(struct windows *windows, const struct paired *paired)
 		if (run->last == NO_INDEX || count <= 0 || weight <= 0)
 			continue;
 		block.first = MIN(run->first, run->last);
-		unit = counted_events(model, &block);
-		unit = 1 / (unit ? unit : guessed_events(model, model_block_size(model, &block)));
+		unit = events_counted(model, &block);
+		unit = 1 / (unit ? unit : events_guessed(model, model_block_size(model, &block)));
 		unit = paired[i].weight > 0 ? (run->flow.value - run->inferred) / paired[i].weight
 					    : unit / windows->length;
 
@@ -457,7 +393,7 @@ static void normalise(const struct windows *windows)
 	model_for_each_run(run, model) {
 		if (run->first == NO_INDEX || !(run->flow.value > 0))
 			continue;
-		add_events(&sum, model, run);
+		events_add(&sum, model, run);
 		memset(has_flow + run->first, true, run->last - run->first + 1);
 	}
 	for (uint32_t i = 0; i < windows->nr_origins; i++) {
