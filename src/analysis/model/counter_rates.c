@@ -52,7 +52,7 @@ static bool outlives_gaps(const struct laps *laps, const struct rates *rates)
 }
 
 /* Other code may add to the same variable, above all in the laps too long for a probe to finish. */
-static bool counts_itself(const struct laps *laps)
+bool counter_counts_itself(const struct laps *laps)
 {
 	double meetings = 2 * (laps->forward.count + laps->backward) + laps->unseen;
 
@@ -65,7 +65,7 @@ struct amount counter_rate(const struct laps *laps, const struct rates *rates, d
 	const struct rates *own = &laps->forward;
 
 	if (rates->count < MIN_PAIRS || own->count < MIN_PAIRS || !(rates->sum > 0) ||
-	    !counts_itself(laps) || !outlives_gaps(laps, rates))
+	    !outlives_gaps(laps, rates))
 		return (struct amount){ 0 };
 	/* One that starts again at each visit and yet moves further is led by an outer loop. */
 	if (laps->reset > MOST_REFUTED * laps->confirmed && own->runs > trips * own->count)

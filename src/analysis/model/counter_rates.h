@@ -32,10 +32,12 @@ static inline void rates_add(struct rates *rates, double per_ms, double gap_us, 
 	rates->squares += count * per_ms * per_ms;
 }
 
+/* Whether its value tells its own runs. `laps` are those of all pairs. */
+bool counter_counts_itself(const struct laps *laps);
+
 /*
- * The mean of rates that rest on a counter: its own, or those of a loop within its laps. 0 if the
- * counter does not count its own runs, or may have been reset unnoticed. `trips` are those of its
- * loop, or 0 if unknown.
+ * The mean of rates that rest on a counter: its own, or those of a loop within its laps. 0 if it
+ * may have been reset unnoticed. `trips` are those of its loop, or 0 if unknown.
  */
 struct amount counter_rate(const struct laps *laps, const struct rates *rates, double trips);
 

@@ -243,7 +243,7 @@ static void time_counter(struct timer *timer, struct counter *counter)
 
 	const struct laps *laps = counter->laps;
 
-	if (!counter->met || !laps->forward.count)
+	if (!counter->met || !laps->forward.count || !counter_counts_itself(laps))
 		return;
 	counter->trips = loop ? trips_of(&model->loops[loop]) : 0;
 	counter->ms = counter_time(laps, (const struct stratum *)counter->met->data,

@@ -64,12 +64,13 @@ static void one_that_skips_gives_none(void **state G_GNUC_UNUSED)
 {
 	struct laps laps = play(1, 30, 50000, 0);
 
+	assert_true(counter_counts_itself(&laps));
 	laps.refuted = laps.confirmed / 4;
-	assert_true(counter_rate(&laps, &laps.forward, 50000).value == 0);
+	assert_false(counter_counts_itself(&laps));
 	/* Nor does one whose laps were mostly too long to show whether it does. */
 	laps.refuted = 0;
 	laps.confirmed = 8;
-	assert_true(counter_rate(&laps, &laps.forward, 50000).value == 0);
+	assert_false(counter_counts_itself(&laps));
 }
 
 static void time_is_that_of_the_code_that_meets_it(void **state G_GNUC_UNUSED)
