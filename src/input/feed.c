@@ -1,6 +1,7 @@
 #include "input/feed.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 #define BUFFER_BYTES (2 * FEED_MAX_NEED)
 /* A file is mapped a huge page at a time, so that little of it counts as our memory. */
 #define MAP_STEP (2 << 20)
+/* With the usual 64 KiB, a pipe's two ends spend their time waking each other. */
+#define PIPE_BYTES (1 << 20)
 
 static void use_chunk(struct feed *feed, struct chunk *chunk)
 {
@@ -60,6 +63,8 @@ void chunk_release(struct chunk *chunk)
 void feed_init(struct feed *feed, int fd)
 {
 	*feed = (struct feed){ .fd = fd, .base = lseek(fd, 0, SEEK_CUR), .ended = fd < 0 };
+	if (!feed->ended && feed->base < 0)
+		fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
 	use_new_buffer(feed);
 }
 

@@ -64,9 +64,9 @@ struct slice {
 	struct loading loading;
 	char *const *paths;
 	size_t nr;
-	bool listed;
 	GThread *thread;
 	int err;
+	bool listed;
 };
 
 static void *load_slice(void *data)

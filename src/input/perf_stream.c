@@ -184,7 +184,7 @@ static inline int next_record(struct perf_stream *stream, struct feed *feed,
 static int read_unpacked(struct perf_stream *stream)
 {
 	struct perf_event_header header;
-	struct cursor body;
+	struct cursor body = { 0 };
 	int status;
 
 	while ((status = next_record(stream, &stream->unpacked, &header, &body)) > 0) {
@@ -243,7 +243,7 @@ int perf_stream_read(struct perf_stream *stream, uint64_t end_offset)
 {
 	struct feed *feed = stream->feed;
 	struct perf_event_header header;
-	struct cursor body;
+	struct cursor body = { 0 };
 	int status = 0;
 
 	while (feed_offset(feed) < end_offset &&

@@ -1,5 +1,5 @@
 # The limits on recordings in docs/limits.md, each met under a cap on memory and time.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2016,SC2154
 load recordings
 
 ENTRY='0x401020>0x401010:3'

@@ -1,4 +1,5 @@
 # Against the figures that perf 6.3 gave. tests/fixtures/perf/update.sh asks it again.
+# shellcheck disable=SC2016
 load recordings
 
 FIXTURES=$ROOT/tests/fixtures/perf
