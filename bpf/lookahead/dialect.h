@@ -37,7 +37,7 @@ VM_INLINE __u64 choose_bits(__u64 which, __u64 if_clear, __u64 if_set)
 /* Has the cache misses of what will soon be needed overlap. */
 VM_INLINE void prefetch(const void *start, __u64 bytes)
 {
-#pragma GCC unroll 64
+#pragma GCC unroll 8
 	for (__u64 at = 0; at < bytes; at += 64)
 		(void)((const volatile __u8 *)start)[at];
 }

@@ -10,11 +10,28 @@
 #define STEPS_PER_CALL 4
 #define CALLS_PER_TURN 4
 
+/* The forms are numbered by opcode, so the first are those of one byte and no prefix. */
+#define COMMON_FORMS 256
+
+/* The target has had the caches to itself, and a window would miss them one line at a time. */
+VM_INLINE void prefetch_tables(const struct vm *vm)
+{
+	const __u64 key_bytes = FORM_KEY(0, 1, 0, 0, 0) * sizeof(forms.by_key[0]);
+
+	prefetch(vm->tags, sizeof(vm->tags));
+	prefetch(vm->counters.branches, sizeof(vm->counters.branches));
+	prefetch(&forms.by_key[FORM_KEY(SPACE_LEGACY(0), PREFIX_NONE, 0, 0, 0)], key_bytes);
+	prefetch(&forms.by_key[FORM_KEY(SPACE_LEGACY(1), PREFIX_NONE, 0, 0, 0)], key_bytes);
+	prefetch(&forms.forms[0], COMMON_FORMS * sizeof(struct form));
+	prefetch(&forms.forms[FIRST_GROUP], COMMON_FORMS * sizeof(struct form));
+}
+
 /* Starts a window. The caller has set the values of the general registers and SLOT_FS. */
 VM_GLOBAL int vm_begin(struct vm *vm, __u64 runtime_addr, __u64 rflags)
 {
 	if (!vm)
 		return 0;
+	prefetch_tables(vm);
 	for (__u32 i = 0; i < NR_REGISTERS; i++)
 		vm->unknown[i] = 0;
 	for (__u32 i = 0; i < 8; i++)
