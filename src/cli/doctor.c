@@ -12,8 +12,7 @@
 static const char *const yields[] = {
 	[SOURCE_SNAPSHOT] = "It reads the CPU's branch recorder on a timer.",
 	[SOURCE_RECORDS] = "It reads the CPU's branch recorder with each sample of the PMU.",
-	[SOURCE_LOOKAHEAD] = "It finds blocks, loops and trips without a branch recorder. Cycles "
-			     "are estimates, and mispredictions are not seen.",
+	[SOURCE_LOOKAHEAD] = "It needs no branch recorder, but cycles are estimates.",
 	[SOURCE_CLOCK] = "It gives the time in each function, but no blocks, loops or trips.",
 };
 

@@ -98,8 +98,11 @@ static int sample_child(enum source source, pid_t child, struct profile **out)
 		alive = capture_poll(capture, POLL_MS, -1);
 	while (alive > 0 && clock_ns(clock) < enough_ns && clock_ns(CLOCK_MONOTONIC) < deadline_ns);
 	capture_stop(capture);
-	if (alive >= 0)
+	if (alive >= 0) {
 		*out = capture_take(capture);
+		g_free((*out)->title);
+		(*out)->title = g_strdup("built-in loops");
+	}
 	capture_free(capture);
 	return MIN(alive, 0);
 }
@@ -117,10 +120,6 @@ static int profile_loops(enum source source, struct profile **out)
 
 	kill(child, SIGKILL);
 	waitpid(child, NULL, 0);
-	if (!err) {
-		g_free((*out)->title);
-		(*out)->title = g_strdup("built-in loops");
-	}
 	return err;
 }
 
