@@ -66,7 +66,8 @@ make_pod() {
 	while read -ra words; do
 		(cd "$ROOT" && cp -r "${words[@]:1:${#words[@]}-2}" "$BATS_TEST_TMPDIR${words[-1]}")
 	done < <(grep '^COPY .* /source' "$ROOT/deploy/Containerfile")
-	MAKEFLAGS='' sh -c "$(sed -n '/^RUN make/ { s/^RUN //; s| /| ./|g; p }' "$ROOT/deploy/Containerfile")"
+	sed -n '/install-packages/d; s| /| ./|g; s/^RUN //p' "$ROOT/deploy/Containerfile" >steps
+	MAKEFLAGS='' sh -e steps
 	chroot image /usr/bin/cycbpf --version
 }
 
