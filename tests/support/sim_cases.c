@@ -38,6 +38,19 @@ const struct sim_case sim_cases[] = {
 	{ "phases", "fn main { loop 3000 { call sum 20 } loop 200 { call sum 300 } "
 		    "loop 2000 { work 9 60 if 0.5 { work 3 3 } } } "
 		    "fn sum { work 2 2 loop arg { work 4 2 } }" },
+	/* These were written after the estimators' constants were chosen. */
+	{ "late-hash",
+	  "fn main { loop 700 { work 8 2|180 while ~2 { work 6 2|90 break 0.3 } call mix 0 } } "
+	  "fn mix { work 14 9 }" },
+	{ "late-parser",
+	  "fn main { while 900 { work 3 2 if 0.6 { loop ~7 { work 4 2 } } if 0.15 { for 1-60 { "
+	  "work 5 2 if 0.1 { work 4 25 } } } cold 0.01 { work 30 400 } } }" },
+	{ "late-stencil",
+	  "fn main { for 64 { work 9 12 loop 62 { work 22 7 } loop 2 { work 7 9 } } "
+	  "loop 4096 { work 4 1|3 } }" },
+	{ "late-merge",
+	  "fn main { call half 0 } fn half { if 0.48 { call half 0 call half 0 } work 6 8 "
+	  "tangle 1-90 { work 4 2|18 if 0.5 { work 3 1 } work 2 1 } }" },
 	{ 0 },
 };
 

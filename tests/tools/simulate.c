@@ -106,7 +106,7 @@ static bool summarise(const struct suite *suite)
 	met = report("\nTrips within 15%, given 200 exits", &all.trips);
 	met &= report("Shares within 3 points", &all.shares);
 	met &= report("Cycles per iteration within 25%", &all.cycles);
-	return met;
+	return met && all.shares.intervals;
 }
 
 int main(int argc, char **argv)

@@ -178,7 +178,7 @@ static void coarsen(struct scale *fine, struct scale *coarse)
 	g_autofree uint32_t *latest = g_new0(uint32_t, nr); /* transfer from each node, + 1 */
 
 	scale_init(coarse, nr, fine->nr_transfers);
-	fine->coarse_transfers = g_new(uint32_t, fine->nr_transfers + 1);
+	fine->coarse_transfers = g_new0(uint32_t, fine->nr_transfers + 1);
 	for (uint32_t to = 0; to < nr; to++) {
 		buckets_for_each(node, &members, to) {
 			for (uint32_t i = fine->starts[*node]; i < fine->starts[*node + 1]; i++) {
