@@ -60,6 +60,27 @@ void chunk_release(struct chunk *chunk)
 	}
 }
 
+/* A fault is the only way that a mapped file has of failing, and there is no going on from one. */
+static void on_fault(int number G_GNUC_UNUSED)
+{
+	static const char message[] = "cycbpf: the recording shrank or failed while it was read\n";
+
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+/* For as long as any thread has a file mapped. */
+static void catch_faults(int change)
+{
+	static GMutex lock;
+	static int nr_files;
+
+	g_mutex_lock(&lock);
+	nr_files += change;
+	signal(SIGBUS, nr_files ? on_fault : SIG_DFL);
+	g_mutex_unlock(&lock);
+}
+
 void feed_init(struct feed *feed, int fd)
 {
 	*feed = (struct feed){ .fd = fd, .base = lseek(fd, 0, SEEK_CUR), .ended = fd < 0 };
@@ -70,8 +91,8 @@ void feed_init(struct feed *feed, int fd)
 
 void feed_deinit(struct feed *feed)
 {
-	if (feed->chunk->mapped)
-		signal(SIGBUS, SIG_DFL);
+	if (feed->file_size)
+		catch_faults(-1);
 	chunk_release(feed->chunk);
 	for (struct chunk *chunk; (chunk = feed->spares); g_free(chunk))
 		feed->spares = chunk->next_spare;
@@ -95,26 +116,18 @@ static bool map_from(struct feed *feed, uint64_t offset)
 	return true;
 }
 
-/* A fault is the only way that a mapped file has of failing, and there is no going on from one. */
-static void on_fault(int number G_GNUC_UNUSED)
-{
-	static const char message[] = "cycbpf: the recording shrank or failed while it was read\n";
-
-	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
-	_exit(EXIT_FAILURE);
-}
-
 void feed_map(struct feed *feed)
 {
 	struct stat status;
 
 	if (feed->base < 0)
 		return;
-	feed->file_size = fstat(feed->fd, &status) ? 0 : status.st_size;
-	if (feed->file_size > feed->base && map_from(feed, 0)) {
-		signal(SIGBUS, on_fault);
-		return;
+	if (!feed->file_size && !fstat(feed->fd, &status) && status.st_size) {
+		feed->file_size = status.st_size;
+		catch_faults(1);
 	}
+	if (feed->file_size > feed->base && map_from(feed, 0))
+		return;
 	/* Not every file system can map. */
 	feed->at = feed->end;
 	use_new_buffer(feed);

@@ -15,5 +15,8 @@ struct input_opts {
  */
 int input_load(char *const *paths, const struct input_opts *opts, struct profile **out);
 
+/* The same, but leaves the profile unresolved, so that several threads can do it at once. */
+int input_gather(char *const *paths, const struct input_opts *opts, struct profile **out);
+
 /* Reads one open file, and leaves the profile unresolved. name is for messages. */
 int input_read(int fd, const char *name, const struct input_opts *opts, struct profile **out);

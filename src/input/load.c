@@ -149,7 +149,7 @@ static int load_path(struct loading *loading, const char *path)
 	return load_file(loading, path, false);
 }
 
-int input_load(char *const *paths, const struct input_opts *opts, struct profile **out)
+int input_gather(char *const *paths, const struct input_opts *opts, struct profile **out)
 {
 	struct loading loading = { .opts = opts };
 	size_t nr_saved = 0;
@@ -164,11 +164,21 @@ int input_load(char *const *paths, const struct input_opts *opts, struct profile
 		err = load_path(&loading, *paths);
 	if (!err && !loading.profile)
 		return log_error(-ENODATA, "no profile is that recent; try a longer --since");
-	if (!err)
-		err = profile_resolve(loading.profile, &opts->resolve);
 	if (err)
 		profile_free(loading.profile);
 	else
 		*out = loading.profile;
+	return err;
+}
+
+int input_load(char *const *paths, const struct input_opts *opts, struct profile **out)
+{
+	struct profile *profile = NULL;
+	int err = input_gather(paths, opts, &profile) ?: profile_resolve(profile, &opts->resolve);
+
+	if (err)
+		profile_free(profile);
+	else
+		*out = profile;
 	return err;
 }
