@@ -18,7 +18,7 @@
 #include "base/clock.h"
 
 #define NR_NUMBERS 40000
-#define NR_LINKS (1 << 17)
+#define NR_LINKS (1 << 15)
 
 static uint32_t numbers[NR_NUMBERS], links[NR_LINKS];
 static volatile uint32_t sink;

@@ -254,8 +254,9 @@ static bool plan_snapshot(struct planner *planner, struct source_check *check)
 
 static bool plan_records(struct planner *planner, struct source_check *check)
 {
-	if (planner->opts->event && !needs_counter(planner))
-		return check_suggests(check, "the clock has no branch records", "", "-e cycles");
+	if (planner->opts->event && planner->named.attr.type == PERF_TYPE_SOFTWARE)
+		return check_suggests(check, "a software event has no branch records", "",
+				      "-e cycles");
 
 	int err = add_counter(planner, true);
 	struct named_event brs;

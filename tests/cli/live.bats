@@ -119,6 +119,7 @@ line_of() {
 	done
 	profile -e page-faults -c 1 -- "$BUSY" 1
 	json_is '.event == "page-faults" and .totals.samples > 20'
+	[[ $stderr == *"a software event has no branch records"* ]]
 }
 
 # The figure before these words in the run's --verbose messages.
