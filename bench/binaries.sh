@@ -1,5 +1,6 @@
 #!/bin/bash
 # What names and source lines cost: for a tiny recording, a 100 MB binary with DWARF, and live runs.
+# shellcheck source=bench/common.bash
 . "$(dirname "$0")/common.bash"
 
 # Real code in quantity: cycbpf itself, with copies of its library whose symbols are made local.

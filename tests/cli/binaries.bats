@@ -290,7 +290,7 @@ split() {
 	cp "$WRONG" prog
 	for offer in "" --binary=prog "--binary=$WRONG"; do
 		record "$RIGHT" "as=${offer:+/gone}$PWD/prog"
-		report perf.data $offer
+		report perf.data ${offer:+"$offer"}
 		is_nameless
 		[[ $stderr == *"$(id_of "$WRONG")"*"$(id_of "$RIGHT")"* ]]
 		[ "$(wc -l <<<"$stderr")" = 1 ]
@@ -429,8 +429,7 @@ merged_names() {
 		"$CYCBPF" report perf.data -o "$i.cyc" >/dev/null
 	done
 	rm prog
-	report 1.cyc 2.cyc
-	jq -c '[.blocks[] | [.symbol, .count]] | sort' <<<"$output"
+	"$CYCBPF" report 1.cyc 2.cyc --format json | jq -c '[.blocks[] | [.symbol, .count]] | sort'
 }
 
 @test "stripped and unstripped copies of a build merge, in either order" {

@@ -172,6 +172,7 @@ sys.stdout.buffer.write(struct.pack("<IQ", zlib.crc32(frame), len(frame)) + fram
 	for file in "$RELEASED"/*.cyc; do
 		"$TOOLS/cyc_sums" "$file" >sums
 		# Shows each old line that is gone, unless it is of a cap that has been raised.
+		# shellcheck disable=SC2016
 		run -0 awk 'NR == FNR { now[$0]; if ($1 == "cap") cap[$2] = $3; next }
 			$1 == "cap" ? cap[$2] < $3 : !($0 in now)' sums "${file%.cyc}.sums"
 		[ -z "$output" ]
