@@ -13,7 +13,7 @@ table() {
 
 	printf '%-8s %8s %12s %9s %14s  %s\n' program branches instructions us/window \
 		ns/instruction 'short windows'
-	for name in ${PROGRAMS:-${TUNED_PROGRAMS[*]} ${OTHER_PROGRAMS[*]}}; do
+	for name in ${PROGRAMS:-${MAIN_PROGRAMS[*]} ${OTHER_PROGRAMS[*]}}; do
 		choose_program "$name" "$WORK"
 		printf '%-8s ' "$name"
 		"$BUILD/bench/lookahead_cost" "$1" "$2" "${PROGRAM[@]}"

@@ -1,8 +1,9 @@
 # Real programs for checking and timing look-ahead, each busy for at least a second.
 # shellcheck disable=SC2034
 
-# The instructions that are modelled were chosen from the first list. The second played no part.
-TUNED_PROGRAMS=(gzip xz zstd sqlite3 python3 cc1plus gofmt rg)
+# The first list is what look-ahead is held to. Of the second, jq and objdump played no part in
+# choosing which instructions to model.
+MAIN_PROGRAMS=(gzip xz zstd sqlite3 python3 cc1plus gofmt rg)
 OTHER_PROGRAMS=(perl jq awk sort objdump clang git)
 
 make_inputs() {
