@@ -21,8 +21,11 @@ struct amount amount_join(struct amount a, struct amount b)
 
 	if (gap * gap >= DISAGREEMENT * doubts)
 		return amount_in_doubt(a.value * exp(gap / 2), gap * gap / 8);
-	return amount_in_doubt(a.value * exp(gap * amount_doubt(a) / doubts),
-			       MIN(amount_doubt(a), amount_doubt(b)));
+
+	double pull = amount_doubt(a) / doubts, least = MIN(amount_doubt(a), amount_doubt(b));
+
+	return amount_in_doubt(a.value * exp(gap * pull),
+			       MAX(least, pull * (1 - pull) * gap * gap));
 }
 
 struct figure figure_of_count(double value, double doubt)

@@ -48,7 +48,7 @@ static void scale_init(struct scale *scale, uint32_t nr_nodes, uint32_t most_tra
 		.nr_nodes = nr_nodes,
 		.starts = g_new0(uint32_t, nr_nodes + 1),
 		.froms = g_new(uint32_t, most_transfers + 1),
-		.amounts = g_new(double, most_transfers + 1),
+		.amounts = g_new0(double, most_transfers + 1),
 		.leaks = g_new(double, nr_nodes),
 		.sources = g_new(double, nr_nodes),
 		.outflows = g_new(double, nr_nodes),

@@ -14,6 +14,7 @@
 
 struct border {
 	struct amount entries, exits;
+	double seen_exits;   /* the sightings of blocks that leave it */
 	double side_entries; /* those that miss the header */
 	double work;	     /* instructions times their flow */
 	double taken;	     /* the flow of its branches */
@@ -62,6 +63,20 @@ static void cross_by_branch(const struct model *model, struct border *borders,
 		amount_add(&borders[loop].entries, run->flow);
 }
 
+static void count_seen_exits(const struct nesting *nesting, struct border *borders,
+			     const struct run *run)
+{
+	for (uint32_t node = run->first; run->row && node <= run->last; node++) {
+		uint32_t next = node < run->last ? node + 1 : run->target;
+
+		for (uint32_t loop = nesting->loop_of[node];
+		     loop && !nesting_holds(nesting, loop, next) &&
+		     (node < run->last || nesting->tree_of[node] == nesting->tree_of[next]);
+		     loop = nesting->loops[loop].parent)
+			borders[loop].seen_exits += (double)run->row->count;
+	}
+}
+
 static void survey(struct model *model, struct border *borders)
 {
 	const struct graph *graph = &model->graph;
@@ -89,8 +104,10 @@ static void survey(struct model *model, struct border *borders)
 		}
 	}
 	model_for_each_run(run, model)
-		if (run->first != NO_INDEX && !run->lacks_entries)
+		if (run->first != NO_INDEX && !run->lacks_entries) {
 			cross_by_branch(model, borders, run);
+			count_seen_exits(nesting, borders, run);
+		}
 }
 
 static void survey_edge(struct model *model, struct border *borders, struct edge edge)
@@ -178,6 +195,10 @@ static struct amount visits_of(const struct model *model, const struct border *b
 	/* The sightings that there were may all happen to be light ones. */
 	near.variance +=
 		sighting * sighting + pow(near.value, 2) * skew_doubt(model, border, near.value);
+	/* Walks may guess at many ways out, which makes none of them any surer. */
+	if (ahead && model->evidence->stops->len)
+		near.variance =
+			MAX(near.variance, near.value * near.value / (border->seen_exits + 1));
 	if (model->is_balanced || !(far.value > 0))
 		return near;
 	if (!(near.value > 0))
