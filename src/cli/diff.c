@@ -62,32 +62,49 @@ struct side {
 	int err;
 };
 
-static void *load_side(void *data)
+static void *read_side(void *data)
 {
 	struct side *side = data;
-	const struct options *opts = side->opts;
-	struct input_opts input = { .resolve = opts->resolve,
-				    .collect = analysis_collects(opts->style.views) };
+	struct input_opts input = { .resolve = side->opts->resolve,
+				    .collect = analysis_collects(side->opts->style.views) };
 
-	side->err = input_load((char *[]){ side->path, NULL }, &input, &side->profile);
-	if (!side->err)
-		side->err = report_check_profile(side->profile, &opts->filter);
-	if (!side->err)
-		side->analysis = analysis_new(side->profile, &opts->filter, opts->style.views);
+	side->err = input_gather((char *[]){ side->path, NULL }, &input, &side->profile);
 	return NULL;
+}
+
+static void *analyse_side(void *data)
+{
+	struct side *side = data;
+
+	side->analysis = analysis_new(side->profile, &side->opts->filter, side->opts->style.views);
+	return NULL;
+}
+
+static void run_on_both(GThreadFunc work, struct side *sides)
+{
+	GThread *thread = g_thread_new("diff", work, &sides[1]);
+
+	work(&sides[0]);
+	g_thread_join(thread);
 }
 
 static int compare(const struct options *opts)
 {
 	struct side sides[NR_SIDES] = { { .opts = opts, .path = opts->paths[0] },
 					{ .opts = opts, .path = opts->paths[1] } };
-	GThread *thread = g_thread_new("diff", load_side, &sides[1]);
 
-	load_side(&sides[0]);
-	g_thread_join(thread);
+	run_on_both(read_side, sides);
 
 	int err = sides[0].err ? sides[0].err : sides[1].err;
 
+	/* Resolving forks, and so is done while no other thread can hold a lock. */
+	for (int i = 0; i < NR_SIDES && !err; i++) {
+		err = profile_resolve(sides[i].profile, &opts->resolve);
+		if (!err)
+			err = report_check_profile(sides[i].profile, &opts->filter);
+	}
+	if (!err)
+		run_on_both(analyse_side, sides);
 	if (!err)
 		changes_write(stdout, sides[0].analysis, sides[1].analysis, &opts->style);
 	for (int i = 0; i < NR_SIDES; i++) {
