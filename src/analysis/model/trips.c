@@ -11,6 +11,8 @@
 /* Instructions that a CPU has in flight, and the most that this was seen to skew a loop's exits. */
 #define IN_FLIGHT 300
 #define MOST_SKEW 0.5
+#define FEW_EXITS 30
+#define LONG_VISIT 100 /* windows */
 
 struct border {
 	struct amount entries, exits;
@@ -199,6 +201,10 @@ static struct amount visits_of(const struct model *model, const struct border *b
 	if (ahead && model->evidence->stops->len)
 		near.variance =
 			MAX(near.variance, near.value * near.value / (border->seen_exits + 1));
+	/* Code that runs so seldom is cold, and its windows weigh too much: that leaves a bound. */
+	if (model->is_balanced && border->seen_exits < FEW_EXITS &&
+	    border->taken > LONG_VISIT * model->window_length * near.value)
+		near.variance = MAX(near.variance, near.value * near.value);
 	if (model->is_balanced || !(far.value > 0))
 		return near;
 	if (!(near.value > 0))
