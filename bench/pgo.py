@@ -22,7 +22,7 @@ BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-fu
               "-split-all-cold"]
 TRAINING = ["--memdb", "--testset", "main", "--size", "20"]
 # Other schemas and queries than the training's: wide rows, recursive queries, real numbers.
-EVALUATION = ["--memdb", "--testset", "orm,cte,fp", "--size", "5"]
+EVALUATION = ["--memdb", "--testset", "orm,cte,fp", "--size", "10"]
 INSTRUCTION_CACHE = "32768,8,64"
 TARGET = 0.9
 FREQUENCY_HZ = 4000  # perf's default, for both samplers
@@ -57,7 +57,9 @@ def training_command(program: Path, seconds: float) -> list[str]:
 
 
 def bolt(program: Path, output: Path, *flags: object) -> Path:
-    for line in run(BOLT, program, "-o", output, *flags).splitlines():
+    # On some builds, BOLT 19 grows without end when it has samples without branches.
+    log = run("prlimit", f"--data={4 << 30}", BOLT, program, "-o", output, *flags)
+    for line in log.splitlines():
         if "mismatching" in line or "non-empty execution profile" in line:
             print(f"{output.name}: {line}", flush=True)
     return output

@@ -15,10 +15,8 @@ $(SQLITE)/sqlite3.c:
 		{ sh configure && MAKEFLAGS= make sqlite3.c; } > /dev/null && \
 		cp test/speedtest1.c sqlite3.h sqlite3.c $(abspath $(SQLITE))
 
-# BOLT needs the relocations, and cannot follow GCC's own splitting of functions. SQLite's x87
-# loop for printing a long double runs several times slower at some alignments, on Zen 4 at least,
-# and that luck would outweigh any profile in the timings.
+# BOLT needs the relocations, and cannot follow GCC's own splitting of functions.
 $(O)/pgo/speedtest1: $(SQLITE)/sqlite3.c
 	$(call step,CC)
-	$(Q)gcc -O2 -w -fno-reorder-blocks-and-partition -DLONGDOUBLE_TYPE=double \
-		-I$(SQLITE) $< $(SQLITE)/speedtest1.c -Wl,--emit-relocs -lm -o $@
+	$(Q)gcc -O2 -w -fno-reorder-blocks-and-partition -I$(SQLITE) $< $(SQLITE)/speedtest1.c \
+		-Wl,--emit-relocs -lm -o $@
