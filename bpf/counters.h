@@ -31,7 +31,7 @@ struct watched_branch {
 struct watched_step {
 	__u64 runtime_addr, first_value, last_value;
 	__u32 run;
-	__u8 ran_twice, was_reset;
+	__u8 ran_twice, was_reset, was_refuted;
 };
 
 struct counters {
@@ -45,7 +45,9 @@ struct counters {
 	struct counter_record record;
 	struct watched_branch branches[1 << BRANCH_HASH_BITS];
 	struct watched_step steps[1 << STEP_HASH_BITS];
-	/* Of the latest run, if it was the first probe of a pair. */
+	/* Of the latest probe, if it was the first of a pair. Windows may come before the second.
+	 */
+	__u32 first_run;
 	__u64 first_of_pair, first_ended_ns;
 };
 
@@ -53,10 +55,9 @@ struct counters {
 VM_INLINE void counters_begin(struct counters *counters, __u32 is_probe, __u32 gap_ns)
 {
 	counters->run++;
-	counters->paired_run = counters->run - !!gap_ns;
+	counters->paired_run = gap_ns ? counters->first_run : counters->run;
 	counters->is_probe = is_probe;
 	counters->nr_passes = counters->record.nr_events = counters->left_at = 0;
-	counters->first_of_pair = 0;
 	counters->record.gap_ns = gap_ns;
 }
 
@@ -250,9 +251,12 @@ VM_INLINE void counters_on_step(struct counters *counters, __u64 runtime_addr, _
 
 		if (is_reset && !step->was_reset)
 			log_event(counters, runtime_addr, EVENT_STEP_RESET, 0);
-		if (!is_reset && !step->ran_twice)
-			log_event(counters, runtime_addr,
-				  advance == stride ? EVENT_STEP_CONFIRMED : EVENT_STEP_REFUTED, 0);
+		if (advance == stride && !step->ran_twice)
+			log_event(counters, runtime_addr, EVENT_STEP_CONFIRMED, 0);
+		if (!is_reset && advance != stride && !step->was_refuted) {
+			log_event(counters, runtime_addr, EVENT_STEP_REFUTED, 0);
+			step->was_refuted = 1;
+		}
 		step->last_value = value;
 		step->ran_twice = 1;
 		step->was_reset |= is_reset;
@@ -262,5 +266,5 @@ VM_INLINE void counters_on_step(struct counters *counters, __u64 runtime_addr, _
 		log_advance(counters, runtime_addr, advance, stride);
 	else
 		log_event(counters, runtime_addr, EVENT_STEP_NEW, 0);
-	*step = (struct watched_step){ runtime_addr, value, value, counters->run, 0, 0 };
+	*step = (struct watched_step){ runtime_addr, value, value, counters->run, 0, 0, 0 };
 }

@@ -24,10 +24,10 @@ enum counter_event_kind {
 	EVENT_STEP_NEW,
 	EVENT_STEP_FORWARD,  /* it has run `amount` times since the probe before */
 	EVENT_STEP_BACKWARD, /* its value cannot have come from the one in the probe before */
-	/* Its second run, which shows whether it counts its own runs. */
-	EVENT_STEP_CONFIRMED,
-	EVENT_STEP_REFUTED,
-	EVENT_STEP_RESET, /* the first of its runs in a probe that is no further on than the last */
+	/* Then, each at most once in a probe, how it moved from one of its runs to the next. */
+	EVENT_STEP_CONFIRMED, /* by one stride, at its second run */
+	EVENT_STEP_REFUTED,   /* further: other code adds to it too */
+	EVENT_STEP_RESET,     /* not forward */
 };
 
 struct counter_event {

@@ -60,5 +60,6 @@ VM_INLINE void probe(struct vm *vm, __u64 cookie)
 	send_counters(counters, RECORD_PROBE);
 	charge_interrupt(began_ns);
 	counters->first_of_pair = is_second ? 0 : pair;
+	counters->first_run = counters->run;
 	counters->first_ended_ns = bpf_ktime_get_ns();
 }

@@ -23,7 +23,7 @@ enum lap_outcome {
 	LAP_FORWARD,  /* the second probe found it further on */
 	LAP_BACKWARD, /* ...or reset */
 	LAP_UNSEEN,   /* ...or not at all */
-	/* Within a probe, two runs in a row were one stride apart, or were not. */
+	/* Within a probe, its first two runs were one stride apart, or some two were further. */
 	LAP_CONFIRMED,
 	LAP_REFUTED,
 	LAP_RESET, /* a probe saw it start again */
