@@ -22,7 +22,7 @@ struct table {
 /* The loop's body may not add rows. */
 #define table_for_each(type, row, table)                                                           \
 	for (type *row = (type *)(table)->rows; row && row < (type *)(table)->rows + (table)->nr;  \
-	     row++) // NOLINT
+	     row++)
 
 void table_init(struct table *table, uint32_t key_words, uint32_t words, uint32_t cap);
 void table_deinit(struct table *table);

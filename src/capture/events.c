@@ -46,8 +46,7 @@ struct reading {
 
 #define for_each_event(event, events)                                                              \
 	for (struct event *event = (struct event *)(events)->open->data;                           \
-	     event && event < (struct event *)(events)->open->data + (events)->open->len;          \
-	     event++) // NOLINT
+	     event && event < (struct event *)(events)->open->data + (events)->open->len; event++)
 
 static void clear_event(void *event)
 {

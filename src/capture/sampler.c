@@ -27,7 +27,7 @@ struct sampler {
 
 #define for_each_cpu(cpu, sampler)                                                                 \
 	for (volatile struct sampler_cpu *cpu = (sampler)->cpus;                                   \
-	     cpu < (sampler)->cpus + (sampler)->nr_cpus; cpu++) // NOLINT
+	     cpu < (sampler)->cpus + (sampler)->nr_cpus; cpu++)
 
 G_GNUC_PRINTF(2, 0)
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)

@@ -15,7 +15,7 @@ extern const struct command *const __stop_commands[] __attribute__((weak));
 
 #define for_each_command(entry)                                                                    \
 	for (const struct command *const *entry = __start_commands; entry != __stop_commands;      \
-	     entry++) // NOLINT
+	     entry++)
 
 const struct command *command_find(const char *name)
 {

@@ -7,11 +7,15 @@
 #include "base/log.h"
 #include "cli/command.h"
 
-/* GLib's allocators end here when memory runs out, so this allocates nothing. */
+/* GLib ends here when memory or a thread cannot be had, so this allocates nothing. */
 static void on_fatal(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
 		     const char *message, void *data G_GNUC_UNUSED)
 {
-	fprintf(stderr, "cycbpf: %s\n", strstr(message, "allocat") ? "out of memory" : message);
+	if (strstr(message, "allocat"))
+		message = "out of memory";
+	else if (strstr(message, "creating thread"))
+		message = "cannot start a thread: out of memory, or at the limit on processes";
+	fprintf(stderr, "cycbpf: %s\n", message);
 	quick_exit(EXIT_FAILURE);
 }
 

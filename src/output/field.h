@@ -80,7 +80,7 @@ struct field {		     // NOLINT(clang-analyzer-optin.performance.Padding)
 
 /* A list of fields ends with one that has neither a name nor a heading. */
 #define for_each_field(field, fields)                                                              \
-	for (const struct field *field = (fields); field->name || field->heading; field++) // NOLINT
+	for (const struct field *field = (fields); field->name || field->heading; field++)
 
 struct value field_value(const struct field *field, const void *row);
 /* By name, or else by heading. NULL if there is none, or it has no order. */

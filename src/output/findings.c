@@ -18,7 +18,7 @@
 
 #define for_each_row(type, row, array)                                                             \
 	for (const type *row = (const type *)(array)->data;                                        \
-	     row && row < (const type *)(array)->data + (array)->len; row++) // NOLINT
+	     row && row < (const type *)(array)->data + (array)->len; row++)
 
 static const char *whole_of(const struct analysis *analysis)
 {

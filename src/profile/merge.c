@@ -99,7 +99,7 @@ static void merge_table(struct merge *merge, enum table_id id, const struct tabl
 	struct table *into = &merge->into->tables[id];
 	const struct column *values = schema->columns + into->key_words;
 	int count_word = schema_word(schema, "count");
-	uint64_t keys[BATCH][MAX_KEY_WORDS], dropped = 0;
+	uint64_t keys[BATCH][MAX_KEY_WORDS] = { 0 }, dropped = 0;
 	bool kept[BATCH];
 
 	merge->rows[id] = g_new0(uint32_t, from->nr);

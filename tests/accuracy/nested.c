@@ -20,7 +20,7 @@ static NOINLINE void selection_sort(int *numbers, int n)
 static void run_sort(struct truth *loops)
 {
 	static uint64_t x = 1;
-	int numbers[500], n = 500;
+	int numbers[500] = { 0 }, n = 500;
 
 	KEEP(n);
 	for (int round = 0; round < 20; round++) {

@@ -27,4 +27,4 @@ void buckets_free(struct buckets *buckets);
 /* The indexes under one key, in ascending order. */
 #define buckets_for_each(index, buckets, key)                                                      \
 	for (const uint32_t *index = (buckets)->items + (buckets)->starts[key];                    \
-	     index < (buckets)->items + (buckets)->starts[(key) + 1]; index++) // NOLINT
+	     index < (buckets)->items + (buckets)->starts[(key) + 1]; index++)

@@ -117,7 +117,7 @@ void model_find_trip_shares(struct model *model);
 
 #define model_for_each_run(run, model)                                                             \
 	for (struct run *run = (struct run *)(model)->runs->data;                                  \
-	     run && run < (struct run *)(model)->runs->data + (model)->runs->len; run++) // NOLINT
+	     run && run < (struct run *)(model)->runs->data + (model)->runs->len; run++)
 
 /* A group is the code directly in one loop, or in one function outside its loops. */
 static inline uint32_t model_nr_groups(const struct model *model)

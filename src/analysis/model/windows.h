@@ -34,7 +34,7 @@ struct windows {
 	for (const struct sighting *sighting = (struct sighting *)(windows)->sightings->data;      \
 	     sighting &&                                                                           \
 	     sighting < (struct sighting *)(windows)->sightings->data + (windows)->sightings->len; \
-	     sighting++) // NOLINT
+	     sighting++)
 
 static inline struct run *windows_run(const struct windows *windows, uint32_t index)
 {

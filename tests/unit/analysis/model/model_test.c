@@ -25,7 +25,7 @@ static const char *const live_sources[] = { "snapshot", "records", "lookahead" }
 
 #define for_each_live_source(name)                                                                 \
 	for (const char *const *name = live_sources;                                               \
-	     name < live_sources + G_N_ELEMENTS(live_sources); name++) // NOLINT
+	     name < live_sources + G_N_ELEMENTS(live_sources); name++)
 
 static struct analysis *analyse(const struct profile *profile)
 {
