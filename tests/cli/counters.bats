@@ -28,6 +28,7 @@ loops() {
 	json_is '.blocks[0].cycles_kind == "estimated"'
 }
 
+# shellcheck disable=SC2016 # jq expands these
 @test "a profile merged with itself keeps its trips and its time per iteration" {
 	local inner='.loops[] | select(.depth == 2)' once
 
