@@ -150,7 +150,8 @@ GBytes *profile_pack(const struct profile *profile, bool with_code)
 			tables[out.n_tables++] =
 				pack_table(&arena, schema_of(id), &profile->tables[id]);
 
-	g_autoptr(GPtrArray) binaries = pack_binaries(&arena, profile, with_code, &out);
+	G_GNUC_UNUSED g_autoptr(GPtrArray) binaries =
+		pack_binaries(&arena, profile, with_code, &out);
 	GBytes *bytes = message_pack(&out.base);
 
 	arena_deinit(&arena);

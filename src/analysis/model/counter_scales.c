@@ -45,7 +45,7 @@ struct meeting {
 	double pairs;
 };
 
-/* What the counters say of the logarithm of one group's scale. */
+/* What the counters say of the logarithm of one figure. */
 struct offers {
 	double worth, sum, squares, least_doubt;
 };
@@ -58,7 +58,7 @@ struct timer {
 	struct stratum *strata; /* for each group, then the pool */
 	uint32_t pool;
 	double all_ms;
-	struct offers *offers;
+	struct offers *scales, *iterations; /* for each group */
 };
 
 uint32_t counter_exit_node(const struct model *model, loc_t branch)
@@ -193,17 +193,16 @@ static struct amount per(struct amount executions, struct amount flow)
 	return amount_times(executions, flow.value > 0 ? 1 / flow.value : 0);
 }
 
-static void offer(struct timer *timer, uint32_t group, struct amount scale)
+static void offer(struct offers *offers, struct amount figure)
 {
-	struct offers *offers = &timer->offers[group];
-	double doubt = amount_doubt(scale) + RATE_DOUBT;
+	double doubt = amount_doubt(figure) + RATE_DOUBT;
 
-	if (!(scale.value > 0))
+	if (!(figure.value > 0))
 		return;
 	offers->least_doubt = offers->worth ? MIN(offers->least_doubt, doubt) : doubt;
 	offers->worth += 1 / doubt;
-	offers->sum += log(scale.value) / doubt;
-	offers->squares += pow(log(scale.value), 2) / doubt;
+	offers->sum += log(figure.value) / doubt;
+	offers->squares += pow(log(figure.value), 2) / doubt;
 }
 
 /* From the most pairs that give one. `rates` are an inner loop's, or NULL for the counter's own. */
@@ -228,11 +227,15 @@ static double trips_of(const struct loop *loop)
 	return loop->visits.value > 0 ? loop->iterations.value / loop->visits.value : 0;
 }
 
-static bool precedes_exit(const struct graph *graph, uint32_t loop, uint32_t node)
+/* Whether a node runs into the test that leaves the loop, or is the jump back to a header that
+ * does. */
+static bool ends_lap(const struct graph *graph, uint32_t loop, uint32_t at)
 {
-	return graph_can_leave(graph, loop, node) ||
-	       (graph->nodes[node].flow == FLOW_NEXT && graph->nodes[node].falls &&
-		graph_can_leave(graph, loop, node + 1));
+	const struct node *node = &graph->nodes[at];
+
+	if (node->flow == FLOW_JUMP)
+		return node->target == graph->nesting.loops[loop].header;
+	return graph_can_leave(graph, loop, node->flow == FLOW_NEXT && node->falls ? at + 1 : at);
 }
 
 static void time_counter(struct timer *timer, struct counter *counter)
@@ -253,12 +256,10 @@ static void time_counter(struct timer *timer, struct counter *counter)
 
 	struct amount runs = product(rate_of(counter, NULL), counter->ms);
 
-	offer(timer, model_group(model, node), per(runs, traffic_passes(&model->traffic[node])));
-	/* No window went round the loop, but a counter beside its only exit runs once a lap. */
-	if (loop && !model->loops[loop].iterations.value && model->loops[loop].nr_exits == 1 &&
-	    runs.value && precedes_exit(&model->graph, loop, node))
-		model->loops[loop].counted_iterations =
-			amount_in_doubt(runs.value, amount_doubt(runs) + RATE_DOUBT);
+	offer(&timer->scales[model_group(model, node)],
+	      per(runs, traffic_passes(&model->traffic[node])));
+	if (loop && model->loops[loop].nr_exits == 1 && ends_lap(&model->graph, loop, node))
+		offer(&timer->iterations[loop], runs);
 }
 
 /* The share of a loop's time that is spent within laps of the counter. Others may call it too. */
@@ -291,20 +292,24 @@ static void time_inner_loop(struct timer *timer, const struct inner_loop *inner)
 	const struct loop *loop = &model->loops[group];
 	struct amount ms = product(counter->ms, inverse(share_within(timer, counter, group)));
 	struct amount visits = product(rate_of(counter, inner->visits), ms);
+	struct amount passes = product(rate_of(counter, inner->passes), ms);
+	struct amount iterations = product(visits, loop->counted_trips);
 
 	if (loop->nr_exits == 1)
-		offer(timer, group,
-		      per(product(rate_of(counter, inner->passes), ms),
-			  traffic_passes(&model->traffic[node])));
-	offer(timer, group,
-	      loop->counted_trips.value
-		      ? per(product(visits, loop->counted_trips), loop->iterations)
-		      : product(visits, inverse(loop->visits)));
+		offer(&timer->scales[group], per(passes, traffic_passes(&model->traffic[node])));
+	if (loop->nr_exits == 1 && !loop->tests_first)
+		offer(&timer->iterations[group], passes);
+	offer(&timer->iterations[group], iterations);
+	offer(&timer->scales[group], iterations.value ? per(iterations, loop->iterations)
+						      : product(visits, inverse(loop->visits)));
 }
 
 /* Counters share their pairs, so two that agree are no surer than one. */
 static struct amount settle(const struct offers *offers)
 {
+	if (!offers->worth)
+		return (struct amount){ 0 };
+
 	double mean = offers->sum / offers->worth;
 
 	return amount_in_doubt(
@@ -322,22 +327,18 @@ static void settle_all(struct timer *timer)
 
 	for (uint32_t i = nesting->nr_loops - 1; i; i--) {
 		struct loop *loop = &model->loops[i];
-
-		if (!timer->offers[i].worth)
-			continue;
-
+		struct amount counted = settle(&timer->iterations[i]);
 		struct amount iterations =
-			amount_times(settle(&timer->offers[i]), loop->iterations.value);
+			amount_times(settle(&timer->scales[i]), loop->iterations.value);
 
-		if (iterations.value && amount_doubt(iterations) < SURE_ENOUGH)
-			loop->counted_iterations = iterations;
+		if (amount_doubt(counted) < SURE_ENOUGH)
+			loop->counted_iterations = counted;
 		if (nesting->loops[i].parent)
-			offer(timer, nesting->loops[i].parent,
+			offer(&timer->scales[nesting->loops[i].parent],
 			      per(product(iterations, inverse(loop->counted_trips)), loop->visits));
 	}
 	for (uint32_t group = 0; group < timer->pool; group++)
-		if (timer->offers[group].worth)
-			model->scales[group] = settle(&timer->offers[group]);
+		model->scales[group] = settle(&timer->scales[group]);
 }
 
 void counter_scales(struct model *model)
@@ -348,8 +349,9 @@ void counter_scales(struct model *model)
 		return;
 
 	g_autofree struct stratum *strata = g_new0(struct stratum, nr_groups + 1);
-	g_autofree struct offers *offers = g_new0(struct offers, nr_groups);
-	struct timer timer = { model, .strata = strata, .pool = nr_groups, .offers = offers };
+	g_autofree struct offers *offers = g_new0(struct offers, 2 * nr_groups);
+	struct timer timer = { model, .strata = strata, .pool = nr_groups, .scales = offers,
+			       .iterations = offers + nr_groups };
 
 	table_init(&timer.counters, 1, TABLE_WORDS(struct counter), TABLE_NO_CAP);
 	table_init(&timer.meetings, 2, TABLE_WORDS(struct meeting), TABLE_NO_CAP);
