@@ -105,7 +105,7 @@ struct amount counter_time(const struct laps *laps, const struct stratum *strata
 	 * Probes meet it by chance. That chance is the share of second probes that meet it again,
 	 * unless the visit ended in between.
 	 */
-	double left = visit_share < 1 ? visit_share : 0;
+	double left = visit_share < 1 ? MIN(visit_share, laps->unseen / first) : 0;
 	double doubt = amount_doubt(met) + laps->unseen / first / both + left * left;
 
 	return amount_in_doubt(MIN(met.value * first / both, all_ms), doubt);
