@@ -53,9 +53,10 @@ struct offers {
 struct timer {
 	struct model *model;
 	struct table counters, inner_loops;
-	struct table meetings;	/* by stratum */
-	struct table within;	/* by loop, with the loops inside it */
-	struct stratum *strata; /* for each group, then the pool */
+	struct table left_early; /* the counter and the group of each inner loop */
+	struct table meetings;	 /* by stratum */
+	struct table within;	 /* by loop, with the loops inside it */
+	struct stratum *strata;	 /* for each group, then the pool */
 	uint32_t pool;
 	double all_ms;
 	struct offers *scales, *iterations; /* for each group */
@@ -279,13 +280,46 @@ static struct amount share_within(const struct timer *timer, const struct counte
 	return amount_in_doubt(met->pairs / all->pairs, 1 / met->pairs - 1 / all->pairs);
 }
 
+static void find_left_early(struct timer *timer)
+{
+	table_for_each(const struct inner_loop, inner, &timer->inner_loops) {
+		const struct counter *counter = TABLE_FIND(&timer->counters, inner->counter);
+		uint32_t node = counter_exit_node(timer->model, inner->branch);
+
+		if (counter && node != NO_INDEX &&
+		    inner->visits->count >= counter->laps->forward.count / 2)
+			TABLE_GET(&timer->left_early, inner->counter,
+				  model_group(timer->model, node));
+	}
+}
+
+/*
+ * Whether probes counted each loop between this one and the counter. One that seemed to end by
+ * itself may have taken its bound from the counter of a loop that was cut short.
+ */
+static bool is_accounted_for(const struct timer *timer, const struct counter *counter,
+			     uint32_t loop)
+{
+	const struct graph *graph = &timer->model->graph;
+	uint32_t node = graph_node_at(graph, timer->model->evidence->profile, counter->loc);
+
+	while ((loop = graph->nesting.loops[loop].parent)) {
+		if (node != NO_INDEX && nesting_holds(&graph->nesting, loop, node))
+			break;
+		if (!TABLE_FIND(&timer->left_early, counter->loc, loop))
+			return false;
+	}
+	return true;
+}
+
 static void time_inner_loop(struct timer *timer, const struct inner_loop *inner)
 {
 	const struct model *model = timer->model;
 	const struct counter *counter = TABLE_FIND(&timer->counters, inner->counter);
 	uint32_t node = counter_exit_node(model, inner->branch);
 
-	if (!counter || node == NO_INDEX)
+	if (!counter || node == NO_INDEX ||
+	    !is_accounted_for(timer, counter, model_group(model, node)))
 		return;
 
 	uint32_t group = model_group(model, node);
@@ -357,9 +391,11 @@ void counter_scales(struct model *model)
 	table_init(&timer.meetings, 2, TABLE_WORDS(struct meeting), TABLE_NO_CAP);
 	table_init(&timer.inner_loops, 2, TABLE_WORDS(struct inner_loop), TABLE_NO_CAP);
 	table_init(&timer.within, 2, TABLE_WORDS(struct meeting), TABLE_NO_CAP);
+	table_init(&timer.left_early, 2, 2, TABLE_NO_CAP);
 	find_strata(&timer);
 	find_counters(&timer);
 	find_meetings(&timer);
+	find_left_early(&timer);
 	table_for_each(struct counter, counter, &timer.counters) {
 		time_counter(&timer, counter);
 		g_clear_pointer(&counter->met, g_array_unref);
@@ -371,4 +407,5 @@ void counter_scales(struct model *model)
 	table_deinit(&timer.counters);
 	table_deinit(&timer.meetings);
 	table_deinit(&timer.within);
+	table_deinit(&timer.left_early);
 }

@@ -22,7 +22,7 @@
 #define UNEVEN_TRIPS 25
 #define MOST_UNEVEN 0.5
 /* Trips left that vary by more than this times their mean come from visits of all magnitudes. */
-#define HEAVY_TAIL 1.15
+#define HEAVY_TAIL 1.05
 /* Samples at a steady pace can beat with a loop, and tilt the density this much by chance. */
 #define BEAT_SLOPE 0.06
 /* Shorter loops show their exits often enough. */
