@@ -6,7 +6,11 @@ ENTRY='0x401020>0x401010:3'
 
 # capped MIB ARGUMENT...: a report with this much memory to write to, and a minute of CPU time.
 capped() {
-	prlimit --data=$(($1 << 20)) --cpu=60 "$CYCBPF" report --format json "${@:2}"
+	local bytes=$(($1 << 20))
+
+	# A sanitizer's shadow memory is past any cap.
+	! grep -qa __asan_init "$CYCBPF" || bytes=unlimited
+	prlimit --data=$bytes --cpu=60 "$CYCBPF" report --format json "${@:2}"
 }
 
 # over_limit MIB TEXT: stdin is refused, with a message that holds the text.

@@ -279,7 +279,7 @@ int main(int argc, char **argv)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	struct totals totals = {};
 	bool verbose = false, in_bpf = false;
-	struct live live;
+	static struct live live; /* loaded until the process ends */
 	int option;
 
 	while ((option = getopt(argc, argv, "+bs:v")) > 0 && option != '?') {
