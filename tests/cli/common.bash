@@ -17,6 +17,10 @@ need_root() {
 	[ "$(id -u)" = 0 ] || skip "loading BPF programs needs root"
 }
 
+is_sanitized() {
+	grep -qa __asan_init "$CYCBPF"
+}
+
 need_corpus() {
 	[ -d "$CORPUS" ] || skip "no recordings in $CORPUS"
 }

@@ -9,7 +9,7 @@ capped() {
 	local bytes=$(($1 << 20))
 
 	# A sanitizer's shadow memory is past any cap.
-	! grep -qa __asan_init "$CYCBPF" || bytes=unlimited
+	! is_sanitized || bytes=unlimited
 	prlimit --data=$bytes --cpu=60 "$CYCBPF" report --format json "${@:2}"
 }
 

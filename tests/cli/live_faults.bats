@@ -181,7 +181,7 @@ limited() {
 }
 
 @test "memory runs out" {
-	! grep -qa __asan_init "$CYCBPF" || skip "the sanitizer needs all of the address space"
+	! is_sanitized || skip "the sanitizer needs all of the address space"
 	least=16
 	until prlimit --as=$((least << 20)) "$CYCBPF" --version &>/dev/null; do
 		least=$((least + 2))

@@ -8,9 +8,9 @@
 #include <glib.h>
 #include <math.h>
 
+#include "analysis/model/amount.h"
 #include "counter_events.h"
 
-#define Z_95 1.96
 /* A stride is seen on the third pass, so fewer trips left than this go unreported. */
 #define FIRST_REPORTED 4
 #define MIN_SAMPLES 25
@@ -208,14 +208,14 @@ static struct figure from_trips_left(struct histogram *left, bool only_exit)
 	struct fit fit = is_heavy ? fit_lowest(left, MIN_SAMPLES / 2.0 / left->count)
 				  : fit_widest(left, &most);
 	/* The density cannot rise, so the flat fit bounds it from below. */
-	double least = MAX(fit.sloped - Z_95 * fit.sloped_error, fit.flat - Z_95 * fit.flat_error);
+	double least = MAX(fit.sloped - Z95 * fit.sloped_error, fit.flat - Z95 * fit.flat_error);
 	double trips = trips_at(fitted(&fit));
 	double uneven = 1 + MIN(UNEVEN_TRIPS / trips, MOST_UNEVEN);
 
 	if (fit.tilt < -3 || trips < 4 * resolution)
 		return (struct figure){ 0 };
 	most = fmax(most,
-		    MAX(fit.sloped + Z_95 * fit.sloped_error, fit.flat + Z_95 * fit.flat_error));
+		    MAX(fit.sloped + Z95 * fit.sloped_error, fit.flat + Z95 * fit.flat_error));
 	return estimate(trips, MIN(trips_at(most), trips / uneven),
 			MAX(trips_at(least), trips * uneven));
 }
@@ -275,8 +275,8 @@ static struct figure from_probes(const struct trips_row *const *rows, size_t nr)
 	/* The longest visit goes on past the most that was seen, for about one probe's share. */
 	double beyond = MAX(top_weight / weight, 1 / count), longest = most * (1 + beyond);
 	double evenness = 2 * sum / weight / longest, error = sqrt(squares / 3) / weight;
-	double middle = evenness + Z_95 * error >= 1 ? 1 : 1 - 1.5 * (1 - evenness);
-	double low = 1 - 1.5 * (1 - MIN(evenness, 1) + Z_95 * error);
+	double middle = evenness + Z95 * error >= 1 ? 1 : 1 - 1.5 * (1 - evenness);
+	double low = 1 - 1.5 * (1 - MIN(evenness, 1) + Z95 * error);
 
 	if (low < 0.15)
 		return (struct figure){ 0 };
@@ -301,7 +301,7 @@ struct figure counter_trips(const struct trips_row *const *rows, size_t nr, bool
 		double brief = count_between(&visits, 0, trips.value / 16);
 
 		if (trips.kind && brief >= MIN_VISITS && brief > 0.15 * visits.count) {
-			double share = brief / visits.count, error = Z_95 / sqrt(visits.count);
+			double share = brief / visits.count, error = Z95 / sqrt(visits.count);
 
 			trips = estimate(MIN(trips.value, foreseen),
 					 trips.low * MAX(1 - share - error, 0.1), trips.high);
